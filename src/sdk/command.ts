@@ -1,0 +1,36 @@
+import type { Reply, Role } from "./chat.ts";
+import type { CallContext } from "./context.ts";
+import type { Language } from "./texts.ts";
+
+export interface CommandSummary {
+  name: string;
+  description: string;
+}
+
+export interface CommandContext<Config = unknown> extends CallContext<Config> {
+  /** What starts a command on this channel, usually `/`. */
+  prefix: string;
+  /** The commands that the caller may use here, described in their language. */
+  commands(): CommandSummary[];
+}
+
+/** A string is Markdown. `undefined` sends nothing. */
+export type CommandResult = string | Reply | undefined;
+
+/** Something that a person asks for by name. It never involves the model unless it calls one. */
+export interface Command<Config = unknown> {
+  /** 1 to 32 of `a-z`, `0-9` and `_`. */
+  name: string;
+  aliases?: string[];
+  description: string | Record<Language, string>;
+  /** The least role that may use it. Defaults to `owner`. */
+  role?: Role;
+  /** The least role that may use it in a group, where that differs. */
+  groupRole?: Role;
+  /** Run at once instead of waiting in line behind the session's run. */
+  immediate?: boolean;
+  /** Whether running it twice is harmless. Only then is it run again after a reset. */
+  retrySafe?: boolean;
+  /** `args` is the trimmed text after the name. */
+  run(args: string, context: CommandContext<Config>): CommandResult | Promise<CommandResult>;
+}

@@ -1,0 +1,88 @@
+import * as z from "zod";
+import type { Channel } from "./channel.ts";
+import type { Command } from "./command.ts";
+import type { PluginContext } from "./context.ts";
+import type { BotEvents } from "./events.ts";
+import type { Provider } from "./provider.ts";
+import type { Services } from "./services.ts";
+import type { Tool } from "./tool.ts";
+import type { Webhook } from "./webhook.ts";
+
+/** What a plugin may reach. Anything else throws `PermissionDenied`. */
+export interface Permissions {
+  /** Host names (`*.example.com` covers subdomains), or the config key of a URL whose host is allowed. */
+  network?: (string | { config: string })[];
+  services?: (keyof Services)[];
+}
+
+/** What `setup` registers with. A name that another plugin has taken is refused. */
+export interface BotApi<Config = unknown> {
+  registerTool<Input>(tool: Tool<Config, Input>): void;
+  registerCommand(command: Command<Config>): void;
+  registerChannel(channel: Channel<Config>): void;
+  registerProvider(provider: Provider): void;
+  registerWebhook(webhook: Webhook<Config>): void;
+  on<Name extends keyof BotEvents>(
+    name: Name,
+    listener: (event: BotEvents[Name], context: PluginContext<Config>) => void | Promise<void>,
+  ): void;
+}
+
+export interface Plugin<Config = unknown> {
+  /** Lower case letters, digits and `-`. */
+  id: string;
+  name: string;
+  version: string;
+  permissions?: Permissions;
+  /** The plugin's settings, under `plugins.<id>`. An empty object must be valid. */
+  config?: z.ZodType<Config>;
+  /** Variables that set config keys, besides `NAHIDA_PLUGIN_<ID>_<KEY>`: `{ apiKey: "WEATHER_KEY" }`. */
+  env?: Record<string, string>;
+  /** Runs once in every isolate, before settings are known. It registers, does no I/O and keeps no state. */
+  setup(bot: BotApi<Config>): void;
+}
+
+/**
+ * Declares a plugin. Its `config` schema types the context of every handler.
+ *
+ * @example
+ * export default definePlugin({
+ *   id: "dice",
+ *   name: "Dice",
+ *   version: "1.0.0",
+ *   setup(bot) {
+ *     bot.registerTool({
+ *       name: "roll",
+ *       description: "Roll a die.",
+ *       input: z.object({ sides: z.int().min(2) }),
+ *       role: "guest",
+ *       run: ({ sides }) => 1 + Math.floor(Math.random() * sides),
+ *     });
+ *   },
+ * });
+ */
+export function definePlugin<Config>(plugin: Plugin<Config>): Plugin<Config> {
+  return plugin;
+}
+
+/**
+ * Marks a config string as a secret: the host keeps it out of logs, history and API replies.
+ *
+ * @example z.object({ apiKey: secret().optional() })
+ */
+export function secret(schema: z.ZodString = z.string().min(1)): z.ZodString {
+  return schema.meta({ writeOnly: true });
+}
+
+export interface NahidaConfig {
+  plugins: Plugin[];
+}
+
+/**
+ * The default export of `nahida.config.ts`: the plugins that are bundled into the bot.
+ *
+ * @example export default defineConfig({ plugins: [telegram, providers, dice] })
+ */
+export function defineConfig(config: NahidaConfig): NahidaConfig {
+  return config;
+}

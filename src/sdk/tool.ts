@@ -1,0 +1,34 @@
+import type * as z from "zod";
+import type { Role } from "./chat.ts";
+import type { CallContext } from "./context.ts";
+
+export interface ToolContext<Config = unknown> extends CallContext<Config> {
+  /**
+   * Turns this call into an operation, for work that ends later. The model is told that the call is
+   * pending. Pass the handle to `finishOperation`; the result, or the timeout, starts a new run.
+   */
+  defer(timeoutSeconds: number): Promise<string>;
+}
+
+/** Something that the model can call. What `run` throws goes back to the model as a failed result. */
+export interface Tool<Config = unknown, Input = unknown> {
+  /** A letter, then letters, digits, `_` or `-`; 64 at most. */
+  name: string;
+  description: string;
+  /** An object schema. The model is told what is wrong with arguments that do not fit it. */
+  input: z.ZodType<Input>;
+  /** The least role that may call it. Defaults to `owner`. */
+  role?: Role;
+  /** Whether running it twice is harmless. Only then is it run again after a reset. */
+  retrySafe?: boolean;
+  /** Calls that name the same queue run in order. All others of a step run in parallel. */
+  queue?: string;
+  /** Set when results hold text from outside, such as a web page. It marks the conversation. */
+  untrusted?: boolean;
+  /** Overrides the `tools.timeoutSeconds` setting. */
+  timeoutSeconds?: number;
+  /** Return true to hold this exact call until an owner approves it. */
+  needsApproval?(input: Input, context: CallContext<Config>): boolean | Promise<boolean>;
+  /** A string goes to the model as it is, and anything else as JSON. */
+  run(input: Input, context: ToolContext<Config>): unknown;
+}

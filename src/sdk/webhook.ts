@@ -1,0 +1,27 @@
+import type { ChannelEvent } from "./chat.ts";
+import type { PluginContext } from "./context.ts";
+
+export interface InboundContext<Config = unknown> extends PluginContext<Config> {
+  /**
+   * Hands an event of one of this plugin's channels to its session, and resolves once it is stored or
+   * deliberately ignored. If it rejects, let the error through, so that the platform delivers again.
+   */
+  receive(event: ChannelEvent): Promise<void>;
+  /** Ends an operation that a tool of this plugin deferred. False if it had ended already. */
+  finishOperation(handle: string, result: string): Promise<boolean>;
+}
+
+/**
+ * `POST /webhooks/<path>`. The host checks the secret and the size of the body before `handle` runs, and
+ * answers 200 when it resolves and 503 when it rejects. A Worker has 10 ms of CPU here: parse and pass on.
+ */
+export interface Webhook<Config = unknown> {
+  path: string;
+  auth: {
+    /** The variable that holds the secret. While it is unset, only a secret derived at set-up passes. */
+    variable: string;
+    /** Finds the secret that a request presents. */
+    presented(request: Request): string | null | undefined;
+  };
+  handle(body: string, context: InboundContext<Config>): Promise<void>;
+}
