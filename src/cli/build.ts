@@ -1,0 +1,125 @@
+import { hash, randomUUID } from "node:crypto";
+import {
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
+import { join, resolve } from "node:path";
+import { SettingsError } from "../sdk/errors.ts";
+import type { Sources } from "./bundler.ts";
+import { PACKAGE_ROOT } from "./project.ts";
+
+export const MAIN_MODULE = "index.js";
+const RECORD = "build.json";
+
+/** Files that shape the bundle without being in it. */
+const TOOL_FILES = [
+  "package.json",
+  "package-lock.json",
+  "tsconfig.json",
+  "tsconfig.base.json",
+  "src/cli/build.ts",
+  "src/cli/bundler.ts",
+  "src/cli/settings-file.ts",
+].map((path) => join(PACKAGE_ROOT, path));
+
+export interface BuildOptions {
+  /** The path of nahida.config.ts. */
+  config: string;
+  /** The path of nahida.yaml, which need not exist. */
+  settingsFile?: string;
+  /** Belongs to the build, which removes any other .js file from it. */
+  outDir: string;
+  /** The Worker's main module. Defaults to the bot. */
+  entry?: string;
+}
+
+export interface Bundle {
+  /** Source text by file name. It is held in memory so that a later build cannot change a running bot. */
+  modules: Record<string, string>;
+  /** The variables that nahida.yaml or a plugin names. */
+  variables: string[];
+  /** False if nothing had changed since the last build. */
+  rebuilt: boolean;
+}
+
+interface BuildRecord {
+  sources: Sources;
+  /** The state of each file that was read. */
+  inputs: Record<string, string>;
+  /** The digest of each module. */
+  outputs: Record<string, string>;
+  variables: string[];
+}
+
+function fileState(path: string, buildStart = Number.POSITIVE_INFINITY): string {
+  const stats = statSync(path, { throwIfNoEntry: false });
+  if (!stats) return "absent";
+  const savedDuringBuild = stats.mtimeMs > buildStart && stats.mtimeMs < Date.now() + 1;
+  return savedDuringBuild ? "unknown" : `${stats.size} ${stats.mtimeMs}`;
+}
+
+function lastBuild(sources: Sources, outDir: string): Bundle | undefined {
+  try {
+    const record: BuildRecord = JSON.parse(readFileSync(join(outDir, RECORD), "utf8"));
+    if (JSON.stringify(record.sources) !== JSON.stringify(sources)) return undefined;
+    if (Object.entries(record.inputs).some(([path, state]) => fileState(path) !== state)) return undefined;
+    const modules: Record<string, string> = {};
+    for (const [name, digest] of Object.entries(record.outputs)) {
+      const text = readFileSync(join(outDir, name), "utf8");
+      if (hash("sha256", text) !== digest) return undefined;
+      modules[name] = text;
+    }
+    return { modules, variables: record.variables, rebuilt: false };
+  } catch {
+    // Missing, damaged or half replaced by another build: building again is always right.
+    return undefined;
+  }
+}
+
+function replaceFile(path: string, text: string): void {
+  const draft = `${path}.${randomUUID()}.tmp`;
+  writeFileSync(draft, text);
+  renameSync(draft, path);
+}
+
+/** Bundles the Worker into `outDir`, unless nothing has changed. Builds may run side by side. */
+export async function buildWorker(options: BuildOptions): Promise<Bundle> {
+  const { outDir } = options;
+  const sources: Sources = {
+    entry: resolve(options.entry ?? join(PACKAGE_ROOT, "src/worker/index.ts")),
+    config: resolve(options.config),
+    settingsFile: options.settingsFile && resolve(options.settingsFile),
+  };
+  const last = lastBuild(sources, outDir);
+  if (last) return last;
+  if (!existsSync(sources.config)) {
+    throw new SettingsError(`There is no ${sources.config}.`, { fix: "Run this in the bot's folder." });
+  }
+
+  const buildStart = Date.now() + 1;
+  // Loaded here because most starts have nothing to build.
+  const { compile } = await import("./bundler.ts");
+  const { modules, variables, inputs } = await compile(sources);
+  const watched = [...inputs, ...TOOL_FILES, ...(sources.settingsFile ? [sources.settingsFile] : [])];
+  const record: BuildRecord = {
+    sources,
+    inputs: Object.fromEntries(watched.map((path) => [path, fileState(path, buildStart)])),
+    outputs: Object.fromEntries(Object.entries(modules).map(([name, text]) => [name, hash("sha256", text)])),
+    variables,
+  };
+
+  mkdirSync(outDir, { recursive: true });
+  for (const [name, text] of Object.entries(modules)) replaceFile(join(outDir, name), text);
+  // Wrangler uploads every .js file that it finds here.
+  for (const name of readdirSync(outDir)) {
+    if (name.endsWith(".js") && !(name in modules)) rmSync(join(outDir, name), { force: true });
+  }
+  replaceFile(join(outDir, RECORD), JSON.stringify(record));
+  return { modules, variables, rebuilt: true };
+}

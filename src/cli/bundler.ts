@@ -1,0 +1,88 @@
+import { readFileSync } from "node:fs";
+import { basename, resolve } from "node:path";
+import { build, type Metafile, type Plugin } from "esbuild";
+import { NahidaError } from "../sdk/errors.ts";
+import { PACKAGE_ROOT, VERSION } from "./project.ts";
+import { readSettingsFile } from "./settings-file.ts";
+
+const PROJECT_MODULE = "nahida:project";
+
+export interface Sources {
+  entry: string;
+  config: string;
+  settingsFile?: string;
+}
+
+export interface Compiled {
+  /** Source text by file name. */
+  modules: Record<string, string>;
+  variables: string[];
+  /** Every file that was read. */
+  inputs: string[];
+}
+
+function projectModule(config: string, settings: string): Plugin {
+  const contents = [
+    `import config from ${JSON.stringify(config)};`,
+    "export const plugins = config.plugins;",
+    // As a literal, a `__proto__` key would set the prototype instead of being refused by the schema.
+    `export const settingsFile = JSON.parse(${JSON.stringify(settings)});`,
+    `export const version = ${JSON.stringify(VERSION)};`,
+  ].join("\n");
+  return {
+    name: PROJECT_MODULE,
+    setup(esbuild) {
+      esbuild.onResolve({ filter: /^nahida:project$/ }, () => ({ namespace: "nahida", path: "project" }));
+      esbuild.onLoad({ filter: /^project$/, namespace: "nahida" }, () => ({
+        contents,
+        resolveDir: PACKAGE_ROOT,
+      }));
+    },
+  };
+}
+
+/**
+ * The variables that nahida.yaml refers to, and those that a plugin spells out in quotes, as it does in `env`
+ * and in a webhook's `auth`. The source is searched because a plugin may not be able to run under Node.
+ */
+function namedVariables(settings: string, metafile: Metafile): string[] {
+  const pluginSources = Object.entries(metafile.inputs)
+    .filter(([, { imports }]) => imports.some(({ original }) => original === "nahida-sdk"))
+    .map(([path]) => readFileSync(resolve(PACKAGE_ROOT, path), "utf8"));
+  const names = [
+    ...(settings.match(/(?<=\$\{)\w+/g) ?? []),
+    ...pluginSources.flatMap((source) => source.match(/(?<=["'])[A-Z][A-Z0-9_]+(?=["'])/g) ?? []),
+  ];
+  return [...new Set(names)].sort();
+}
+
+export async function compile({ entry, config, settingsFile }: Sources): Promise<Compiled> {
+  const settings = settingsFile ? readSettingsFile(settingsFile) : "{}";
+  const { outputFiles, metafile } = await build({
+    absWorkingDir: PACKAGE_ROOT,
+    entryPoints: { index: entry },
+    outdir: "dist",
+    write: false,
+    metafile: true,
+    bundle: true,
+    splitting: true,
+    format: "esm",
+    target: "es2024",
+    conditions: ["workerd", "worker", "browser"],
+    external: ["cloudflare:*", "node:*"],
+    loader: { ".sql": "text" },
+    // A project outside the package still finds nahida-sdk and zod.
+    nodePaths: [resolve(PACKAGE_ROOT, "node_modules")],
+    plugins: [projectModule(config, settings)],
+    logLevel: "silent",
+  }).catch((cause: Error) => {
+    throw new NahidaError(cause.message, { cause });
+  });
+  return {
+    modules: Object.fromEntries(outputFiles.map(({ path, text }) => [basename(path), text])),
+    variables: namedVariables(settings, metafile),
+    inputs: Object.keys(metafile.inputs)
+      .filter((path) => path !== PROJECT_MODULE)
+      .map((path) => resolve(PACKAGE_ROOT, path)),
+  };
+}
