@@ -1,0 +1,35 @@
+import { definePlugin, type Provider } from "nahida-sdk";
+import { exchange, type Protocol } from "./exchange.ts";
+import type { Preset } from "./preset.ts";
+import { PRESETS } from "./presets.ts";
+
+/** Each SDK is evaluated on first use, so that an isolate which calls no model does not pay for it. */
+async function loadProtocol(preset: Preset): Promise<Protocol> {
+  return (await import("./chat/protocol.ts")).chatProtocol(preset);
+}
+
+function toProvider(preset: Preset): Provider {
+  const { id, baseUrl, auth, models } = preset;
+  let protocol: Protocol | undefined;
+  return {
+    id,
+    baseUrl,
+    auth,
+    models,
+    async complete(request, context) {
+      protocol ??= await loadProtocol(preset);
+      return exchange(protocol, request, context);
+    },
+  };
+}
+
+export const PROVIDERS: readonly Provider[] = PRESETS.map(toProvider);
+
+export default definePlugin({
+  id: "providers",
+  name: "Model providers",
+  version: "1.0.0",
+  setup(bot) {
+    for (const provider of PROVIDERS) bot.registerProvider(provider);
+  },
+});

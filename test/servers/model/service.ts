@@ -1,0 +1,160 @@
+import { STATUS_CODES } from "node:http";
+import { setTimeout as sleep } from "node:timers/promises";
+import { chat } from "./chat.ts";
+import { DIALECTS, type Dialect, type DialectId } from "./dialects.ts";
+import { checkConversation, countTokens, demand, promptTokens, Refused } from "./rules.ts";
+import type { Answer, Failure, Rejection, Reply, Script, SeenRequest, View, Wire } from "./types.ts";
+
+const WIRES: Record<Dialect["protocol"], Wire> = { chat };
+
+export interface ModelOptions {
+  /** If set, a request must carry this key. */
+  apiKey?: string;
+  dialect?: DialectId;
+  /** If set, a longer prompt is refused as the provider would refuse it. */
+  contextTokens?: number;
+}
+
+export type Responder = (request: SeenRequest) => Answer | Promise<Answer>;
+
+export interface Incoming {
+  method: string;
+  path: string;
+  headers: Record<string, string>;
+  text: string;
+  /** Registers what to do if the client hangs up early. */
+  onAbort(listener: () => void): void;
+}
+
+export interface Outgoing {
+  status: number;
+  headers: Record<string, string>;
+  body: string | AsyncIterable<string>;
+}
+
+function readBody(body: unknown, { dialect: id = "openai-compatible", contextTokens }: ModelOptions): View {
+  const dialect: Dialect = DIALECTS[id];
+  const view = WIRES[dialect.protocol].read(body, dialect);
+  checkConversation(view, dialect);
+  if (contextTokens !== undefined) {
+    const used = promptTokens(view, Object(body).tools);
+    const { message = "", ...failure } = dialect.overflow;
+    const reason = message.replace("{limit}", `${contextTokens}`).replace("{used}", `${used}`);
+    demand(used <= contextTokens, reason, { ...failure, kind: "overflow" });
+  }
+  return view;
+}
+
+function rejectionOf(error: unknown): Rejection {
+  if (error instanceof Refused) return error.rejection;
+  if (error instanceof SyntaxError) return { kind: "invalid", status: 400, reason: "The body is not JSON." };
+  throw error;
+}
+
+/** Why the provider would refuse this wire body, if it would. */
+export function validateRequest(body: unknown, options: ModelOptions = {}): Rejection | undefined {
+  try {
+    readBody(body, options);
+    return undefined;
+  } catch (error) {
+    return rejectionOf(error);
+  }
+}
+
+async function* paced(events: string[], delayMs: number) {
+  for (const event of events) {
+    yield event;
+    await sleep(delayMs);
+  }
+}
+
+/** The fake provider, apart from how requests reach it. */
+export class ModelService {
+  readonly requests: SeenRequest[] = [];
+  readonly rejections: Rejection[] = [];
+  readonly dialect: Dialect;
+  responder: Responder = (request) => `echo: ${request.lastUserText}`;
+  readonly #options: ModelOptions;
+  readonly #wire: Wire;
+  #calls = 0;
+
+  constructor(options: ModelOptions) {
+    this.#options = options;
+    this.dialect = DIALECTS[options.dialect ?? "openai-compatible"];
+    this.#wire = WIRES[this.dialect.protocol];
+  }
+
+  async handle(incoming: Incoming): Promise<Outgoing> {
+    let request: SeenRequest;
+    try {
+      request = this.#accept(incoming);
+    } catch (error) {
+      const rejection = rejectionOf(error);
+      this.rejections.push(rejection);
+      return this.#fail({ ...rejection, message: rejection.reason });
+    }
+    this.requests.push(request);
+    incoming.onAbort(() => {
+      request.aborted = true;
+    });
+
+    const answer = await this.responder(request);
+    const reply = typeof answer === "string" ? { text: answer } : answer;
+    if ("error" in reply) return this.#fail(reply.error);
+    if (reply.delayMs) await sleep(reply.delayMs, undefined, { ref: false });
+    const { events, ending } = this.#wire.write(this.#script(reply, request), request, this.dialect);
+    if (!reply.cut) events.push(...ending);
+    return {
+      status: 200,
+      headers: { "content-type": "text/event-stream; charset=utf-8" },
+      body: reply.chunkDelayMs ? paced(events, reply.chunkDelayMs) : events.join(""),
+    };
+  }
+
+  #accept({ method, path, headers, text }: Incoming): SeenRequest {
+    const { apiKey } = this.#options;
+    const { base, badKey = { status: 401, code: "invalid_api_key" } } = this.dialect;
+    demand(method === "POST" && path === base + this.#wire.path, `No route ${method} ${path}.`, {
+      status: 404,
+    });
+    const reason = badKey.message ?? "Incorrect API key provided.";
+    demand(!apiKey || headers.authorization === `Bearer ${apiKey}`, reason, { ...badKey, kind: "auth" });
+    demand(headers["content-type"]?.startsWith("application/json"), "The body must be application/json.");
+
+    const body = JSON.parse(text);
+    const view = readBody(body, this.#options);
+    const lastUserText = view.messages.findLast((message) => message.role === "user")?.text ?? "";
+    return { ...view, lastUserText, body, bytes: Buffer.byteLength(text), headers, aborted: false };
+  }
+
+  #script(reply: Reply, request: SeenRequest): Script {
+    const { text = "", reasoning = "", finish = "stop", chunkChars } = reply;
+    const calls = (reply.toolCalls ?? []).map((call) => ({
+      id: call.id ?? `call_${++this.#calls}`,
+      name: call.name,
+      arguments: call.arguments ?? JSON.stringify(call.input ?? {}),
+    }));
+    const usage = reply.usage ?? {
+      input: promptTokens(request, request.body.tools),
+      output: countTokens(reasoning + text + calls.map((call) => call.name + call.arguments).join("")),
+      reasoning: countTokens(reasoning),
+    };
+    const piece = chunkChars && new RegExp(`.{1,${chunkChars}}`, "gsu");
+    return {
+      text,
+      reasoning,
+      calls,
+      finish,
+      usage: reply.usage === null ? null : { cached: 0, reasoning: 0, ...usage },
+      pieces: (whole) => (piece ? (whole.match(piece) ?? []) : whole ? [whole] : []),
+    };
+  }
+
+  #fail({ status, message = STATUS_CODES[status], code, headers }: Failure): Outgoing {
+    return {
+      status,
+      headers: { "content-type": "application/json", ...headers },
+      body: JSON.stringify(this.#wire.errorBody({ status, message, code }, this.dialect)),
+    };
+  }
+}
