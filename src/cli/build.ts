@@ -42,6 +42,8 @@ export interface BuildOptions {
 export interface Bundle {
   /** Source text by file name. It is held in memory so that a later build cannot change a running bot. */
   modules: Record<string, string>;
+  /** nahida.yaml, as JSON text. */
+  settings: string;
   /** The variables that nahida.yaml or a plugin names. */
   variables: string[];
   /** False if nothing had changed since the last build. */
@@ -54,6 +56,7 @@ interface BuildRecord {
   inputs: Record<string, string>;
   /** The digest of each module. */
   outputs: Record<string, string>;
+  settings: string;
   variables: string[];
 }
 
@@ -75,7 +78,7 @@ function lastBuild(sources: Sources, outDir: string): Bundle | undefined {
       if (hash("sha256", text) !== digest) return undefined;
       modules[name] = text;
     }
-    return { modules, variables: record.variables, rebuilt: false };
+    return { modules, settings: record.settings, variables: record.variables, rebuilt: false };
   } catch {
     // Missing, damaged or half replaced by another build: building again is always right.
     return undefined;
@@ -105,12 +108,13 @@ export async function buildWorker(options: BuildOptions): Promise<Bundle> {
   const buildStart = Date.now() + 1;
   // Loaded here because most starts have nothing to build.
   const { compile } = await import("./bundler.ts");
-  const { modules, variables, inputs } = await compile(sources);
+  const { modules, settings, variables, inputs } = await compile(sources);
   const watched = [...inputs, ...TOOL_FILES, ...(sources.settingsFile ? [sources.settingsFile] : [])];
   const record: BuildRecord = {
     sources,
     inputs: Object.fromEntries(watched.map((path) => [path, fileState(path, buildStart)])),
     outputs: Object.fromEntries(Object.entries(modules).map(([name, text]) => [name, hash("sha256", text)])),
+    settings,
     variables,
   };
 
@@ -121,5 +125,5 @@ export async function buildWorker(options: BuildOptions): Promise<Bundle> {
     if (name.endsWith(".js") && !(name in modules)) rmSync(join(outDir, name), { force: true });
   }
   replaceFile(join(outDir, RECORD), JSON.stringify(record));
-  return { modules, variables, rebuilt: true };
+  return { modules, settings, variables, rebuilt: true };
 }

@@ -16,6 +16,7 @@ export interface Sources {
 export interface Compiled {
   /** Source text by file name. */
   modules: Record<string, string>;
+  settings: string;
   variables: string[];
   /** Every file that was read. */
   inputs: string[];
@@ -80,6 +81,7 @@ export async function compile({ entry, config, settingsFile }: Sources): Promise
   });
   return {
     modules: Object.fromEntries(outputFiles.map(({ path, text }) => [basename(path), text])),
+    settings,
     variables: namedVariables(settings, metafile),
     inputs: Object.keys(metafile.inputs)
       .filter((path) => path !== PROJECT_MODULE)

@@ -6,6 +6,9 @@ export const PACKAGE_ROOT = resolve(import.meta.dirname, "../..");
 
 export const VERSION: string = JSON.parse(readFileSync(join(PACKAGE_ROOT, "package.json"), "utf8")).version;
 
+export const DEFAULT_PORT = 8787;
+export const DEFAULT_DATA = ".data";
+
 /** The files that make one bot. Only `config` and `wranglerFile` have to exist. */
 export interface Project {
   config: string;

@@ -104,6 +104,8 @@ export async function startRuntime(options: RuntimeOptions): Promise<Runtime> {
       d1Databases: databases,
       r2Buckets: buckets,
       durableObjects: Object.fromEntries(objects),
+      // It would copy the headers of every outgoing request, and add one that names a made-up zone.
+      stripCfConnectingIp: false,
       unsafeDirectSockets: [{ host: HOST, port: options.port, entrypoint: PUBLIC_ENTRYPOINT }],
     }),
   );

@@ -1,0 +1,18 @@
+import { EXIT } from "../exit-codes.ts";
+import { describeSetup } from "../next-steps.ts";
+import type { Project } from "../project.ts";
+import { findBot, type RemoteOptions } from "../remote.ts";
+
+export async function setup(
+  project: Project,
+  options: RemoteOptions & { publicUrl?: string },
+): Promise<void> {
+  const api = findBot(project, options);
+  const deployed = api.url.startsWith("https:");
+  // No platform can reach a local address, so a local bot goes on polling unless it is given a public one.
+  const url = options.publicUrl ?? (deployed ? api.url : undefined);
+  const report = await api.setup({ url, registerWebhooks: url !== undefined });
+  console.log(options.json ? JSON.stringify(report) : describeSetup(report, deployed ? "deployed" : "local"));
+  if (report.problems.length > 0 || report.channels.some(({ error }) => error))
+    process.exitCode = EXIT.problems;
+}

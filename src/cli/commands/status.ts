@@ -1,0 +1,17 @@
+import { EXIT } from "../exit-codes.ts";
+import type { Project } from "../project.ts";
+import { findBot, type RemoteOptions } from "../remote.ts";
+
+export async function status(project: Project, options: RemoteOptions): Promise<void> {
+  const api = findBot(project, options);
+  const report = await api.status();
+  const lines = [
+    `Nahida ${report.version} at ${api.url}`,
+    `Model: ${report.model ?? "none"}`,
+    `Channels: ${report.channels.join(", ") || "none"}`,
+    `Owner: ${report.claimed ? "yes" : "none yet; `nahida setup` shows the claim code"}`,
+    ...report.problems.map((problem) => `Problem: ${problem}`),
+  ];
+  console.log(options.json ? JSON.stringify(report) : lines.join("\n"));
+  if (report.problems.length > 0) process.exitCode = EXIT.problems;
+}
