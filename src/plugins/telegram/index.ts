@@ -1,0 +1,45 @@
+import { definePlugin } from "nahida-sdk";
+import { account } from "./account.ts";
+import { callApi } from "./api.ts";
+import { configSchema } from "./config.ts";
+import { download } from "./download.ts";
+import { ALLOWED_UPDATES, receiveWebhook } from "./inbound.ts";
+import { poll } from "./poll.ts";
+import { pace, send, typing } from "./send.ts";
+
+export default definePlugin({
+  id: "telegram",
+  name: "Telegram",
+  version: "1.0.0",
+  permissions: { network: [{ config: "apiRoot" }] },
+  config: configSchema,
+  env: { botToken: "TELEGRAM_BOT_TOKEN", apiRoot: "TELEGRAM_API_ROOT" },
+  setup(bot) {
+    bot.registerChannel({
+      id: "telegram",
+      // Telegram ignores entities past about 100, and adds its own for bare URLs, tags and mentions.
+      limits: { length: 4096, spans: 80 },
+      isConfigured: (config) => config.botToken !== undefined,
+      privateChat: (senderId) => ({ channel: "telegram", id: senderId, kind: "private" }),
+      pace,
+      send,
+      typing,
+      download,
+      account,
+      poll,
+      async registerWebhook({ url, secret }, context) {
+        await callApi(context, (api) =>
+          api.setWebhook({ url, secret_token: secret, allowed_updates: ALLOWED_UPDATES }),
+        );
+      },
+    });
+    bot.registerWebhook({
+      path: "telegram",
+      auth: {
+        variable: "TELEGRAM_WEBHOOK_SECRET",
+        presented: (request) => request.headers.get("X-Telegram-Bot-Api-Secret-Token"),
+      },
+      handle: receiveWebhook,
+    });
+  },
+});
