@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
+import type { AiBinding } from "nahida-sdk";
 import { type ModelOptions, ModelService, type Responder } from "./model/service.ts";
 import type { Rejection, SeenRequest } from "./model/types.ts";
 
@@ -125,5 +126,18 @@ export function createModelFetch(options: ModelOptions = {}): ModelFetch {
       });
       return new Response(stream, head);
     },
+  };
+}
+
+/** A Workers AI binding in front of a fake of the dialect `workers-ai`. */
+export function aiBinding(model: FakeModel & Partial<ModelFetch>): AiBinding {
+  return {
+    run: (name, inputs, options) =>
+      (model.fetch ?? fetch)(`${model.url}/chat/completions`, {
+        method: "POST",
+        headers: { "content-type": "application/json", ...Object(options).extraHeaders },
+        body: JSON.stringify({ ...inputs, model: name }),
+        signal: options.signal,
+      }),
   };
 }

@@ -1,4 +1,5 @@
 import type { ModelResponse, ToolCall, Usage } from "nahida-sdk";
+import { lateFailure } from "./failure.ts";
 import { ThinkTags } from "./think-tags.ts";
 
 /** How much of one response is kept: text, reasoning, tool calls and signatures together. */
@@ -76,8 +77,16 @@ export class Draft {
     this.#explanation += this.keep(explanation);
   }
 
-  toResponse(native: unknown): ModelResponse {
+  /** Takes the provider's reason for stopping. One that we do not know counts as a normal end. */
+  stop(reason: string): void {
+    const overflowed = reason === "model_context_window_exceeded";
+    if (overflowed && !this.text) throw lateFailure(reason);
+    this.finish = reason === "length" || overflowed ? "length" : "stop";
+  }
+
+  toResponse(readNative: () => unknown): ModelResponse {
     this.#tags.end();
+    const native = this.full || this.#refused ? undefined : readNative();
     const finish = this.#refused ? "refusal" : this.full ? "length" : (this.finish ?? "stop");
     // A tool without parameters is called with no arguments at all; one that was cut off must not look so.
     if (finish === "stop") for (const call of this.toolCalls) call.arguments ||= "{}";
@@ -86,7 +95,7 @@ export class Draft {
       toolCalls: this.#refused ? [] : this.toolCalls,
       finish,
       ...(this.reasoning && { reasoning: this.reasoning }),
-      ...(native !== undefined && !this.full && !this.#refused && { native }),
+      ...(native !== undefined && { native }),
       ...(this.usage && { usage: this.usage }),
     };
   }

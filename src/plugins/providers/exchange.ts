@@ -2,8 +2,9 @@ import { ModelError, type ModelRequest, type ModelResponse, type ProviderContext
 import type * as z from "zod";
 import { Draft } from "./draft.ts";
 import { excerpt, failure, httpFailure, parseJson } from "./failure.ts";
+import { learn, lessonsFor } from "./lessons.ts";
 
-/** The most that is read of a body that is not a stream. */
+/** The most that is read of a body that is not a stream, or of one event in a stream. */
 const MAX_BODY_BYTES = 4_000_000;
 
 /** Reads one response into a draft. */
@@ -20,8 +21,6 @@ export interface Protocol {
   send(request: ModelRequest, context: ProviderContext): Promise<Response>;
   events(response: Response): AsyncIterable<{ data: string }>;
   reader(draft: Draft): Reader;
-  /** Told of each rejected request. */
-  rejected?(error: ModelError, request: ModelRequest, context: ProviderContext): void;
 }
 
 /** Checks a body, or the JSON text of an event, against the protocol's form. */
@@ -32,9 +31,9 @@ export function expect<T>(schema: z.ZodType<T>, value: unknown): T {
   throw failure("malformed", `The provider's answer is not in the expected form: ${excerpt(text)}`);
 }
 
-/** `path` under the base URL, which may have a query of its own. */
+/** `path` under the base URL, which may have a query of its own. A `/v1` that both have is not doubled. */
 export function endpoint(baseUrl: string, path: string): string {
-  return baseUrl.replace(/\/*(\?|$)/, `${path}$1`);
+  return baseUrl.replace(path.startsWith("/v1/") ? /(?:\/v1)?\/*(\?|$)/ : /\/*(\?|$)/, `${path}$1`);
 }
 
 async function readText(response: Response): Promise<string> {
@@ -49,9 +48,29 @@ async function readText(response: Response): Promise<string> {
   return text;
 }
 
-async function readStream(events: AsyncIterable<{ data: string }>, reader: Reader, draft: Draft) {
+async function readStream(protocol: Protocol, response: Response, reader: Reader, draft: Draft) {
+  const source = response.body?.getReader();
+  // The SDKs' decoders hold an event of any size until it ends.
+  let unfinishedBytes = 0;
+  const bounded = new ReadableStream(
+    {
+      async pull(controller) {
+        if (unfinishedBytes > MAX_BODY_BYTES) {
+          await source?.cancel();
+          throw failure("malformed", `The provider sent an event of more than ${MAX_BODY_BYTES} bytes.`);
+        }
+        const chunk = (await source?.read())?.value;
+        if (!chunk) return controller.close();
+        unfinishedBytes += chunk.byteLength;
+        controller.enqueue(chunk);
+      },
+      cancel: () => source?.cancel(),
+    },
+    { highWaterMark: 0 },
+  );
   try {
-    for await (const { data } of events) {
+    for await (const { data } of protocol.events(new Response(bounded))) {
+      unfinishedBytes = 0;
       if (data && (reader.event(data) || draft.full)) return;
     }
   } catch (error) {
@@ -64,17 +83,16 @@ async function readStream(events: AsyncIterable<{ data: string }>, reader: Reade
 async function read(protocol: Protocol, response: Response, draft: Draft): Promise<ModelResponse> {
   const reader = protocol.reader(draft);
   if (response.headers.get("content-type")?.includes("text/event-stream")) {
-    await readStream(protocol.events(response), reader, draft);
+    await readStream(protocol, response, reader, draft);
   } else {
     const text = await readText(response);
     const body = parseJson(text);
     if (typeof body === "object") reader.whole(body);
-    else if (/^(data|event):/m.test(text))
-      await readStream(protocol.events(new Response(text)), reader, draft);
+    else if (/^(data|event):/m.test(text)) await readStream(protocol, new Response(text), reader, draft);
     else
       throw failure("malformed", `The provider answered ${response.status} with no JSON: ${excerpt(text)}`);
   }
-  return draft.toResponse(reader.native());
+  return draft.toResponse(() => reader.native());
 }
 
 /** One attempt at a model call. It rejects with the signal's reason if that aborts, else with a `ModelError`. */
@@ -85,13 +103,16 @@ export async function exchange(
 ): Promise<ModelResponse> {
   try {
     context.signal.throwIfAborted();
-    const response = await protocol.send(request, context);
-    if (!response.ok) {
-      const error = httpFailure(response, await readText(response).catch(() => ""));
-      protocol.rejected?.(error, request, context);
-      throw error;
-    }
-    return await read(protocol, response, new Draft(context.onText));
+    const reasoning = lessonsFor(request, context).has(`no ${request.reasoning}`)
+      ? undefined
+      : request.reasoning;
+    const sent = { ...request, reasoning };
+    const response = await protocol.send(sent, context);
+    if (!response.ok)
+      throw learn(httpFailure(response, await readText(response).catch(() => "")), sent, context);
+    const answer = await read(protocol, response, new Draft(context.onText));
+    context.signal.throwIfAborted();
+    return answer;
   } catch (error) {
     context.signal.throwIfAborted();
     if (error instanceof ModelError) throw error;

@@ -42,6 +42,13 @@ const CAUSES: Cause[] = [
       /insufficient_quota|credit_balance_exhausted|spend_limit_(exceeded|reached)|credit balance is too low|insufficient[ _](balance|credits)|daily free allocation|"code":"?(1113|1304|1308|3036)\b|"status_code":1008\b/i,
   },
   {
+    kind: "quota",
+    pattern: /Workers (Free|Paid) plan/,
+    fix: "Choose a model that the account's plan includes.",
+  },
+  // Groq's 400 for a tool call that the model wrote badly. Another attempt usually passes.
+  { kind: "unavailable", pattern: /tool_use_failed|output_parse_failed/ },
+  {
     kind: "refused",
     pattern:
       /"code":"?1301\b|new_sensitive|"status_code":102[67]\b|"code":"(content_filter|content_policy_violation|invalid_prompt)"|Content Exists Risk|requires moderation/i,

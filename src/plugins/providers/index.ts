@@ -5,7 +5,14 @@ import { PRESETS } from "./presets.ts";
 
 /** Each SDK is evaluated on first use, so that an isolate which calls no model does not pay for it. */
 async function loadProtocol(preset: Preset): Promise<Protocol> {
-  return (await import("./chat/protocol.ts")).chatProtocol(preset);
+  switch (preset.protocol) {
+    case "chat":
+      return (await import("./chat/protocol.ts")).chatProtocol(preset);
+    case "responses":
+      return (await import("./responses/protocol.ts")).responsesProtocol(preset);
+    case "messages":
+      return (await import("./messages/protocol.ts")).messagesProtocol(preset);
+  }
 }
 
 function toProvider(preset: Preset): Provider {

@@ -16,20 +16,22 @@ interface BasePreset extends Pick<Provider, "id" | "baseUrl" | "auth"> {
 
 export interface ChatPreset extends BasePreset {
   protocol: "chat";
+  /** Set where the base URL is conventionally given without its `/v1`. */
+  addsVersion?: true;
   /** The name of the output cap, if it is not `max_tokens`. */
   outputCap?: "max_completion_tokens";
   /**
    * How effort is asked for, if not by `reasoning_effort` alone. `thinking`: with an on/off switch beside it.
-   * `reasoning`: inside an object of that name.
+   * `reasoning`: inside an object of that name. `template`: only as a switch for the chat template.
    */
-  effortField?: "thinking" | "reasoning";
+  effortField?: "thinking" | "reasoning" | "template";
   /**
    * Which assistant messages carry `reasoning_content`. `required`: all of them, in a request with tools.
    * `known`: those that have reasoning. `detect`: as `required`, once the server is seen to use the field.
    */
   reasoningContent?: "required" | "known" | "detect";
-  /** The thought signature for a tool call that has none of its own. */
-  unsignedCall?: string;
+  /** Set where tool calls must carry a thought signature. */
+  signedCalls?: true;
   /** Model id prefixes that cache only what is marked with `cache_control`. */
   explicitCache?: readonly string[];
   /** The field that keeps a session's requests on one cache. */
@@ -40,4 +42,20 @@ export interface ChatPreset extends BasePreset {
   noToolChoice?: true;
 }
 
-export type Preset = ChatPreset;
+export interface ResponsesPreset extends BasePreset {
+  protocol: "responses";
+  /** Set where `prompt_cache_key` is a known field. */
+  cacheKey?: true;
+}
+
+export interface MessagesPreset extends BasePreset {
+  protocol: "messages";
+  /** The `anthropic-version`, if not the SDK's. */
+  version?: string;
+  /** How models other than Claude are told to think: by a budget of tokens, or only on and off. */
+  thinking: "budget" | "switch";
+  /** Where the mark that caches the history goes: on the request, or on its last block. */
+  cacheMark: "request" | "block";
+}
+
+export type Preset = ChatPreset | ResponsesPreset | MessagesPreset;

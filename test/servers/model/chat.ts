@@ -1,6 +1,6 @@
 import * as z from "zod";
 import type { Dialect } from "./dialects.ts";
-import { demand, digest, parse, parseArguments, parseDataUrl } from "./rules.ts";
+import { checkFields, demand, digest, parse, parseArguments, parseDataUrl } from "./rules.ts";
 import type { Script, SeenMessage, Wire } from "./types.ts";
 
 const TextPart = z.strictObject({ type: z.literal("text"), text: z.string().min(1) });
@@ -75,6 +75,7 @@ const Body = z.strictObject({
   thinking: z.strictObject({ type: z.enum(["enabled", "disabled"]) }).optional(),
   cache_control: z.strictObject({ type: z.literal("ephemeral") }).optional(),
   session_id: z.string().max(256).optional(),
+  chat_template_kwargs: z.strictObject({ enable_thinking: z.boolean() }).optional(),
 });
 type Body = z.infer<typeof Body>;
 
@@ -82,9 +83,7 @@ const COMMON_FIELDS = ["model", "messages", "stream", "tools", "tool_choice"];
 const SIGNATURE = { kind: "signature" } as const;
 
 function checkOptions(body: Body, dialect: Dialect): void {
-  for (const field of Object.keys(body)) {
-    demand(COMMON_FIELDS.includes(field) || dialect.fields.includes(field), `Unknown field "${field}".`);
-  }
+  checkFields(body, COMMON_FIELDS, dialect);
   demand(body.tools || !body.tool_choice, "tool_choice is only allowed when tools are specified.");
   demand(!dialect.autoOnly || body.tool_choice !== "none", "tool_choice supports only auto.");
   const efforts = dialect.efforts(body.model);

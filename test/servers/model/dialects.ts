@@ -2,7 +2,7 @@ import type { Failure } from "./types.ts";
 
 /** One provider's rules. They are written from its documentation, and share nothing with the presets. */
 export interface Dialect {
-  protocol: "chat";
+  protocol: "chat" | "responses" | "messages";
   /** The path of the base URL. */
   base: string;
   /** Top-level fields beyond the protocol's common ones. */
@@ -22,23 +22,161 @@ export interface Dialect {
   refusalReason?: string;
   /** Chat: `tool_choice` can only be `auto`. */
   autoOnly?: true;
+  /** Chat: whose quirks of shape the stream and the errors have. */
   flavour?: "deepseek" | "gemini" | "groq" | "openrouter" | "workers-ai";
+  /** What goes before the protocol's path, where a base URL is given without it. */
+  version?: string;
+  /** Messages: the values of `thinking.type` that a model accepts. */
+  thinking?(model: string): string[];
 }
 
+const THREE = ["low", "medium", "high"];
+const FIVE = [...THREE, "xhigh", "max"];
+
+const MAXIMUM_LENGTH: Failure = {
+  status: 400,
+  message: "This model's maximum context length is {limit} tokens. However, you requested {used} tokens.",
+};
+
+const RESPONSES = {
+  protocol: "responses",
+  base: "/v1",
+  overflow: {
+    status: 400,
+    code: "context_length_exceeded",
+    message: "Your input exceeds the context window of this model.",
+  },
+} as const;
+
+const budgetOnly = (model: string) => !model.startsWith("claude") || model.includes("-4-5");
+
+const MESSAGES = {
+  protocol: "messages",
+  base: "",
+  efforts: (model: string) => (budgetOnly(model) ? [] : FIVE),
+  thinking: (model: string) => (budgetOnly(model) ? ["enabled", "disabled"] : ["adaptive"]),
+  overflow: { status: 400, message: "prompt is too long: {used} tokens > {limit} maximum" },
+} as const;
+
 export const DIALECTS = {
+  openai: {
+    ...RESPONSES,
+    fields: ["prompt_cache_key"],
+    efforts: (model) => {
+      if (model.startsWith("gpt-4")) return [];
+      return /^gpt-(5\.6|6-sol|6-luna)/.test(model) ? ["none", ...FIVE] : FIVE;
+    },
+  },
+  anthropic: { ...MESSAGES, fields: ["cache_control", "output_config"] },
+  deepseek: {
+    protocol: "chat",
+    base: "",
+    fields: ["max_tokens", "stream_options", "thinking", "reasoning_effort"],
+    efforts: () => ["disabled", "low", "high", "max"],
+    textOnly: /-pro/,
+    overflow: MAXIMUM_LENGTH,
+    reasoningIn: "reasoning_content",
+    messageFields: ["reasoning_content"],
+    demandsReasoning: true,
+    refusalReason: "content_filter",
+    flavour: "deepseek",
+  },
+  glm: {
+    protocol: "chat",
+    base: "/api/paas/v4",
+    fields: ["max_tokens", "thinking", "reasoning_effort"],
+    efforts: () => ["low", "high", "max"],
+    textOnly: /^glm-5\.3$/,
+    overflow: { status: 400, code: "1261", message: "Prompt 超长" },
+    reasoningIn: "reasoning_content",
+    messageFields: ["reasoning_content"],
+    refusalReason: "sensitive",
+    autoOnly: true,
+  },
+  groq: {
+    protocol: "chat",
+    base: "/openai/v1",
+    fields: ["max_completion_tokens", "reasoning_effort"],
+    efforts: (model) => (model.startsWith("qwen/") ? ["none", ...THREE] : THREE),
+    textOnly: /gpt-oss/,
+    overflow: { status: 400, message: "Please reduce the length of the messages or completion." },
+    reasoningIn: "reasoning",
+    flavour: "groq",
+  },
+  minimax: {
+    protocol: "messages",
+    base: "/anthropic",
+    fields: [],
+    efforts: () => [],
+    thinking: (model) => (model === "MiniMax-M3" ? ["adaptive", "disabled"] : []),
+    textOnly: /-M2/,
+    overflow: { status: 400, message: "invalid params, context window exceeds limit (2013)" },
+  },
+  gemini: {
+    protocol: "chat",
+    base: "/v1beta/openai",
+    fields: ["max_tokens", "stream_options", "reasoning_effort"],
+    efforts: () => THREE,
+    overflow: {
+      status: 400,
+      code: "INVALID_ARGUMENT",
+      message: "The input token count ({used}) exceeds the maximum number of tokens allowed ({limit}).",
+    },
+    badKey: {
+      status: 400,
+      code: "INVALID_ARGUMENT",
+      message: "API key not valid. Please pass a valid API key.",
+    },
+    refusalReason: "content_filter: PROHIBITED_CONTENT",
+    flavour: "gemini",
+  },
+  openrouter: {
+    protocol: "chat",
+    base: "/api/v1",
+    fields: ["max_tokens", "reasoning", "cache_control", "session_id"],
+    efforts: (model) => [...(model.startsWith("anthropic/") ? [] : ["none"]), "minimal", ...THREE, "xhigh"],
+    overflow: MAXIMUM_LENGTH,
+    reasoningIn: "reasoning",
+    messageFields: ["reasoning_details"],
+    refusalReason: "content_filter",
+    flavour: "openrouter",
+  },
+  ollama: {
+    protocol: "chat",
+    base: "",
+    version: "/v1",
+    fields: ["max_tokens", "stream_options", "reasoning_effort"],
+    efforts: (model) => (model.startsWith("gpt-oss") ? THREE : ["none", ...THREE]),
+    textOnly: /gpt-oss/,
+    overflow: { status: 400, message: "prompt too long; exceeded max context length by {used} tokens" },
+    reasoningIn: "tags",
+    autoOnly: true,
+  },
+  "workers-ai": {
+    protocol: "chat",
+    base: "/v1",
+    fields: ["max_tokens", "stream_options", "chat_template_kwargs"],
+    efforts: () => [],
+    textOnly: /glm-4\.7/,
+    overflow: {
+      status: 413,
+      code: "5021",
+      message: "The estimated number of tokens ({used}) exceeded this model context window limit ({limit}).",
+    },
+    reasoningIn: "reasoning",
+    flavour: "workers-ai",
+  },
   "openai-compatible": {
     protocol: "chat",
     base: "/v1",
     fields: ["max_tokens", "stream_options", "reasoning_effort"],
-    efforts: () => ["none", "low", "medium", "high"],
-    overflow: {
-      status: 400,
-      code: "context_length_exceeded",
-      message: "This model's maximum context length is {limit} tokens. However, you requested {used} tokens.",
-    },
+    efforts: () => ["none", ...THREE],
+    overflow: { ...MAXIMUM_LENGTH, code: "context_length_exceeded" },
     reasoningIn: "reasoning_content",
     messageFields: ["reasoning_content"],
   },
+  "responses-compatible": { ...RESPONSES, fields: [], efforts: () => ["none", ...THREE] },
+  "anthropic-compatible": { ...MESSAGES, fields: ["output_config"] },
 } satisfies Record<string, Dialect>;
 
 export type DialectId = keyof typeof DIALECTS;

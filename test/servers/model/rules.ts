@@ -24,6 +24,16 @@ export function parse<T>(schema: z.ZodType<T>, body: unknown): T {
   );
 }
 
+export function checkFields(body: object, common: string[], dialect: Dialect): void {
+  for (const field of Object.keys(body)) {
+    demand(common.includes(field) || dialect.fields.includes(field), `Unknown field "${field}".`);
+  }
+}
+
+export function namedEvent(type: string, fields: object = {}): string {
+  return `event: ${type}\ndata: ${JSON.stringify({ type, ...fields })}\n\n`;
+}
+
 export function digest(...parts: unknown[]): string {
   return createHash("sha256").update(JSON.stringify(parts)).digest("base64url").slice(0, 22);
 }

@@ -2,10 +2,12 @@ import { STATUS_CODES } from "node:http";
 import { setTimeout as sleep } from "node:timers/promises";
 import { chat } from "./chat.ts";
 import { DIALECTS, type Dialect, type DialectId } from "./dialects.ts";
+import { messages } from "./messages.ts";
+import { responses } from "./responses.ts";
 import { checkConversation, countTokens, demand, promptTokens, Refused } from "./rules.ts";
 import type { Answer, Failure, Rejection, Reply, Script, SeenRequest, View, Wire } from "./types.ts";
 
-const WIRES: Record<Dialect["protocol"], Wire> = { chat };
+const WIRES: Record<Dialect["protocol"], Wire> = { chat, responses, messages };
 
 export interface ModelOptions {
   /** If set, a request must carry this key. */
@@ -113,13 +115,18 @@ export class ModelService {
 
   #accept({ method, path, headers, text }: Incoming): SeenRequest {
     const { apiKey } = this.#options;
-    const { base, badKey = { status: 401, code: "invalid_api_key" } } = this.dialect;
-    demand(method === "POST" && path === base + this.#wire.path, `No route ${method} ${path}.`, {
+    const { base, version = "", protocol, badKey = { status: 401, code: "invalid_api_key" } } = this.dialect;
+    demand(method === "POST" && path === base + version + this.#wire.path, `No route ${method} ${path}.`, {
       status: 404,
     });
     const reason = badKey.message ?? "Incorrect API key provided.";
-    demand(!apiKey || headers.authorization === `Bearer ${apiKey}`, reason, { ...badKey, kind: "auth" });
+    const keyed =
+      headers.authorization === `Bearer ${apiKey}` ||
+      (protocol === "messages" && headers["x-api-key"] === apiKey);
+    demand(!apiKey || keyed, reason, { ...badKey, kind: "auth" });
     demand(headers["content-type"]?.startsWith("application/json"), "The body must be application/json.");
+
+    demand(protocol !== "messages" || headers["anthropic-version"], "anthropic-version: header is required");
 
     const body = JSON.parse(text);
     const view = readBody(body, this.#options);

@@ -1,29 +1,36 @@
-import type { ModelRequest, ProviderContext } from "nahida-sdk";
+import { ModelError, type ModelRequest, type ProviderContext } from "nahida-sdk";
 import type { Protocol } from "../exchange.ts";
+import { lessonsFor } from "../lessons.ts";
 import { events, post } from "../openai-sdk.ts";
 import type { ChatPreset } from "../preset.ts";
 import { ChatReader } from "./reader.ts";
 import { chatBody } from "./request.ts";
 
-const serverOf = (request: ModelRequest, context: ProviderContext) =>
-  `${context.connection.baseUrl} ${request.model}`;
+function runOnBinding(request: ModelRequest, inputs: object, { connection, signal }: ProviderContext) {
+  if (!connection.ai) {
+    throw new ModelError("auth", "This Worker has no Workers AI binding.", {
+      fix: "Add an [ai] binding to wrangler.toml and deploy, or set another provider's key.",
+    });
+  }
+  // A prefix is cached only on the instance that saw it, and this header returns a session there.
+  const affinity = request.cacheKey && { "x-session-affinity": encodeURIComponent(request.cacheKey) };
+  const options = {
+    returnRawResponse: true as const,
+    signal,
+    extraHeaders: { ...connection.headers, ...affinity },
+  };
+  return connection.ai.run(request.model, inputs, options);
+}
 
 /** Chat Completions. */
 export function chatProtocol(preset: ChatPreset): Protocol {
-  // History shows that an unknown server wants `reasoning_content` only while it holds that server's own
-  // payloads. After a cut or a change of model, the server's refusal is the only sign.
-  const demanding = new Set<string>();
+  const path = preset.addsVersion ? "/v1/chat/completions" : "/chat/completions";
   return {
     send(request, context) {
-      const body = chatBody(request, preset, demanding.has(serverOf(request, context)));
-      return post("/chat/completions", body, context);
+      const body = chatBody(request, preset, lessonsFor(request, context));
+      return preset.auth === "ai-binding" ? runOnBinding(request, body, context) : post(path, body, context);
     },
     events,
     reader: (draft) => new ChatReader(draft, preset),
-    rejected(error, request, context) {
-      if (error.kind === "signature" && error.message.includes("reasoning_content")) {
-        demanding.add(serverOf(request, context));
-      }
-    },
   };
 }

@@ -3,11 +3,9 @@ import * as z from "zod";
 import type { Draft } from "../draft.ts";
 import { expect, type Reader } from "../exchange.ts";
 import { excerpt, failure, lateFailure } from "../failure.ts";
+import { count, text } from "../fields.ts";
 import type { ChatPreset } from "../preset.ts";
 import { type ChatNative, Detail, packDetails } from "./native.ts";
-
-const text = z.string().nullish();
-const count = z.number().nonnegative().nullish().catch(undefined);
 
 const WireUsage = z.object({
   prompt_tokens: count,
@@ -43,6 +41,8 @@ const Choice = z.object({
 
 const Chunk = z.object({
   choices: z.array(Choice).nullish(),
+  /** The text of the older Workers AI models, which send a token of digits as a number. */
+  response: z.union([z.string(), z.number()]).nullish().catch(undefined),
   usage: WireUsage.nullish(),
   error: z.unknown().optional(),
   x_groq: z.object({ usage: WireUsage.nullish(), error: z.unknown().optional() }).nullish(),
@@ -110,10 +110,16 @@ export class ChatReader implements Reader {
 
     const usage = chunk.usage ?? chunk.x_groq?.usage;
     if (usage) this.#draft.usage = toUsage(usage) ?? this.#draft.usage;
-    if (!choice) return;
+    if (!choice) {
+      const piece = String(chunk.response ?? "");
+      if (!piece) return;
+      this.#sawChoice = true;
+      this.#draft.addText(piece);
+      return;
+    }
     this.#sawChoice = true;
     // A closing chunk may repeat the whole message after the deltas.
-    const delta = choice.delta ?? (this.#draft.text ? undefined : choice.message);
+    const delta = choice.delta ?? (this.#draft.text || this.#calls.size > 0 ? undefined : choice.message);
     if (delta) this.#readDelta(delta);
     if (choice.finish_reason) this.#readFinish(choice.finish_reason);
   }
@@ -175,9 +181,7 @@ export class ChatReader implements Reader {
     ) {
       throw failure("unavailable", `The provider broke off its answer: ${excerpt(reason)}`);
     }
-    const overflowed = reason === "model_context_window_exceeded";
-    if (overflowed && !draft.text) throw lateFailure(reason);
     if (/^(content_filter|sensitive)/.test(reason)) draft.refuse();
-    draft.finish = reason === "length" || overflowed ? "length" : "stop";
+    draft.stop(reason);
   }
 }

@@ -6,11 +6,15 @@ import type {
   ChatCompletionMessageParam,
 } from "openai/resources/chat/completions";
 import { chooseEffort } from "../effort.ts";
+import type { Lessons } from "../lessons.ts";
 import type { ChatPreset, Effort } from "../preset.ts";
 import { ChatNative, type Detail, unpackDetails } from "./native.ts";
 
 /** Stands in where a server demands reasoning that was stripped, or that another model never wrote. */
 const NO_REASONING = "(not recorded)";
+
+/** What Gemini takes for the signature of a call that it did not make. */
+const UNSIGNED = "skip_thought_signature_validator";
 
 interface WireAssistant extends ChatCompletionAssistantMessageParam {
   reasoning_content?: string;
@@ -20,6 +24,7 @@ interface WireAssistant extends ChatCompletionAssistantMessageParam {
 interface ChatBody extends ChatCompletionCreateParamsStreaming {
   thinking?: { type: "enabled" | "disabled" };
   reasoning?: { effort: Effort };
+  chat_template_kwargs?: { enable_thinking: boolean };
   cache_control?: { type: "ephemeral" };
   session_id?: string;
 }
@@ -39,11 +44,11 @@ function userContent(content: UserContent[]): string | ChatCompletionContentPart
   );
 }
 
-function assistantMessage(message: AssistantMessage, preset: ChatPreset): WireAssistant {
+function assistantMessage(message: AssistantMessage, preset: ChatPreset, signed: boolean): WireAssistant {
   const native = nativeOf(message);
   const calls = message.toolCalls.map(({ id, name, arguments: input }, position) => {
     // Of parallel calls, Gemini signs and checks only the first.
-    const signature = native.signatures?.[position] ?? (position === 0 ? preset.unsignedCall : undefined);
+    const signature = native.signatures?.[position] ?? (signed && position === 0 ? UNSIGNED : undefined);
     return {
       id,
       type: "function" as const,
@@ -53,6 +58,7 @@ function assistantMessage(message: AssistantMessage, preset: ChatPreset): WireAs
   });
   return {
     role: "assistant",
+    // Workers AI refuses a null here for some models.
     content: message.text || (preset.auth === "ai-binding" ? "" : null),
     tool_calls: calls.length > 0 ? calls : undefined,
     reasoning_details: unpackDetails(native, message.reasoning),
@@ -62,6 +68,8 @@ function assistantMessage(message: AssistantMessage, preset: ChatPreset): WireAs
 function effortFields(effort: Effort | undefined, preset: ChatPreset): Partial<ChatBody> {
   if (!effort) return {};
   if (preset.effortField === "reasoning") return { reasoning: { effort } };
+  if (preset.effortField === "template")
+    return { chat_template_kwargs: { enable_thinking: effort !== "none" } };
   if (preset.effortField !== "thinking") return { reasoning_effort: effort };
   if (effort === "none") return { thinking: { type: "disabled" } };
   return { thinking: { type: "enabled" }, reasoning_effort: effort };
@@ -76,8 +84,9 @@ function cacheFields({ cacheKey, model }: ModelRequest, preset: ChatPreset): Par
   };
 }
 
-/** `demanded`: this server has refused a request for lacking `reasoning_content`. */
-export function chatBody(request: ModelRequest, preset: ChatPreset, demanded: boolean): ChatBody {
+export function chatBody(request: ModelRequest, preset: ChatPreset, lessons: Lessons): ChatBody {
+  const demanded = lessons.has("reasoning_content");
+  const signed = preset.signedCalls ?? lessons.has("thought_signature");
   const tools = preset.noToolChoice && request.toolChoice === "none" ? [] : request.tools;
   let echo = preset.reasoningContent;
   if (echo === "detect") {
@@ -88,7 +97,7 @@ export function chatBody(request: ModelRequest, preset: ChatPreset, demanded: bo
   const messages = request.messages.map((message): ChatCompletionMessageParam => {
     if (message.role === "user") return { role: "user", content: userContent(message.content) };
     if (message.role === "tool") return { role: "tool", tool_call_id: message.callId, content: message.text };
-    const wire = assistantMessage(message, preset);
+    const wire = assistantMessage(message, preset, signed);
     if (echo) wire.reasoning_content = message.reasoning || placeholder;
     return wire;
   });
