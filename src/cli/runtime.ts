@@ -34,6 +34,8 @@ export interface RuntimeOptions {
   wrangler?: WranglerConfig;
   /** For tests: enables `miniflare.unsafeGetDurableObjectStorage(WORKER_NAME, ...)`. */
   unsafeInspectDurableObjects?: boolean;
+  /** For profiling: opens the V8 inspector, which has no authentication, at `miniflare.getInspectorURL()`. */
+  unsafeInspector?: boolean;
   /** Called if workerd dies and cannot be started again. */
   onFailure?: (error: Error) => void;
 }
@@ -95,6 +97,7 @@ export async function startRuntime(options: RuntimeOptions): Promise<Runtime> {
       handleStructuredLogs: ({ message, level }) => onLog(message, level),
       resourcePersistencePath: join(dataDir, "state"),
       unsafeInspectDurableObjects: options.unsafeInspectDurableObjects,
+      inspectorPort: options.unsafeInspector ? 0 : undefined,
       name: WORKER_NAME,
       modulesRoot: dataDir,
       modules: modules.map(([name, contents]) => ({ type: "ESModule", path: join(dataDir, name), contents })),

@@ -4,7 +4,9 @@ import { readTextFile } from "./text-file.ts";
 
 export type Variables = Record<string, string>;
 
-const BOT_VARIABLE = /^(NAHIDA|TELEGRAM|MILKY|ONEBOT)_|_(API_KEY|BASE_URL)$/;
+export function isBotVariable(name: string): boolean {
+  return /^(NAHIDA|TELEGRAM|MILKY|ONEBOT)_|_(API_KEY|BASE_URL)$/.test(name);
+}
 
 /** Blank means unset, so that an empty line of the example file or of a service unit hides nothing. */
 function nonBlank(entries: [string, string | undefined][]): Variables {
@@ -40,6 +42,6 @@ export function readVariablesFile(path: string): Variables {
  */
 export function givenVariables(variablesFile: string, named: string[] = []): Variables {
   const file = readVariablesFile(variablesFile);
-  const usable = (name: string): boolean => BOT_VARIABLE.test(name) || name in file || named.includes(name);
+  const usable = (name: string): boolean => isBotVariable(name) || name in file || named.includes(name);
   return { ...file, ...nonBlank(Object.entries(process.env).filter(([name]) => usable(name))) };
 }
