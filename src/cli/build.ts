@@ -99,6 +99,10 @@ export async function buildWorker(options: BuildOptions): Promise<Bundle> {
     config: resolve(options.config),
     settingsFile: options.settingsFile && resolve(options.settingsFile),
   };
+  const misnamed = sources.settingsFile?.replace(/\.yaml$/, ".yml");
+  if (misnamed && misnamed !== sources.settingsFile && existsSync(misnamed)) {
+    throw new SettingsError(`${misnamed} would be ignored.`, { fix: `Name it ${sources.settingsFile}.` });
+  }
   const last = lastBuild(sources, outDir);
   if (last) return last;
   if (!existsSync(sources.config)) {
@@ -126,4 +130,11 @@ export async function buildWorker(options: BuildOptions): Promise<Bundle> {
   }
   replaceFile(join(outDir, RECORD), JSON.stringify(record));
   return { modules, settings, variables, rebuilt: true };
+}
+
+/** For a process that stays long after its one build: ends esbuild's helper, which would keep its memory. */
+export async function buildOnce(options: BuildOptions): Promise<Bundle> {
+  const bundle = await buildWorker(options);
+  if (bundle.rebuilt) await (await import("esbuild")).stop();
+  return bundle;
 }

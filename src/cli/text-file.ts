@@ -4,7 +4,7 @@ import { SettingsError } from "../sdk/errors.ts";
 
 const MAX_BYTES = 1024 * 1024;
 
-/** Reads a file that a person edits: UTF-8, with or without a BOM. `undefined` if there is none. */
+/** Reads a file that a person edits: UTF-8, with any BOM and line ends. `undefined` if there is none. */
 export function readTextFile(path: string): string | undefined {
   const stats = statSync(path, { throwIfNoEntry: false });
   if (!stats) return undefined;
@@ -15,5 +15,5 @@ export function readTextFile(path: string): string | undefined {
   if (!isUtf8(bytes) || bytes.includes(0)) {
     throw new SettingsError(`${path} is not UTF-8 text.`, { fix: "Save it with the encoding UTF-8." });
   }
-  return new TextDecoder().decode(bytes);
+  return new TextDecoder().decode(bytes).replace(/\r\n?/g, "\n");
 }

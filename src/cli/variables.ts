@@ -28,7 +28,7 @@ function faultOf(line: string): string | undefined {
 
 /** Reads `NAME=value` lines with the parser that wrangler uses. An error never quotes a value. */
 export function readVariablesFile(path: string): Variables {
-  const lines = readTextFile(path)?.split(/\r\n?|\n/) ?? [];
+  const lines = readTextFile(path)?.split("\n") ?? [];
   for (const [index, line] of lines.entries()) {
     const fault = faultOf(line);
     if (fault) throw new SettingsError(`${path}:${index + 1}: ${fault}`);

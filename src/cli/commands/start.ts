@@ -3,7 +3,7 @@ import { flushCompileCache } from "node:module";
 import { resolve } from "node:path";
 import { explain } from "../../sdk/errors.ts";
 import { connect } from "../api.ts";
-import { type Bundle, buildWorker } from "../build.ts";
+import { type Bundle, buildOnce } from "../build.ts";
 import { tickCrons } from "../cron.ts";
 import { keepSecrets, lockDataFolder, secretsFile } from "../data-folder.ts";
 import { describeSetup } from "../next-steps.ts";
@@ -53,7 +53,7 @@ async function attend(
 export async function start(project: Project, options: { port: number; data: string }): Promise<void> {
   const dataDir = resolve(options.data);
   const wrangler = readWranglerConfig(project.wranglerFile);
-  const bundle = await buildWorker(project);
+  const bundle = await buildOnce(project);
   const lock = lockDataFolder(dataDir);
   const stopping = new AbortController();
   const failure = Promise.withResolvers<never>();
