@@ -9,8 +9,8 @@ const LANGUAGE = /^[\w+#.-]{1,32}$/;
 const TASK = /^\[([ xX])\] +/;
 
 interface List {
-  /** The number typed on the first item. */
-  first: number;
+  /** The number that every item so far was typed with, if they all have the same. */
+  repeated?: string;
   items: number;
 }
 
@@ -40,9 +40,9 @@ function takeCheckbox(inline: Token | undefined): string | undefined {
 function markerOf(item: Token, list: List, checkbox: string | undefined): string {
   if (item.info === "") return checkbox ?? "•";
   // Numbers stay as typed, except that `1.` `1.` `1.` counts up.
-  const typed = Number(item.info);
-  if (list.items === 0) list.first = typed;
-  const number = list.items > 0 && typed === list.first ? typed + list.items : item.info;
+  if (list.items === 0) list.repeated = item.info;
+  else if (item.info !== list.repeated) list.repeated = undefined;
+  const number = list.items > 0 && list.repeated ? Number(list.repeated) + list.items : item.info;
   list.items += 1;
   return checkbox ? `${number}${item.markup} ${checkbox}` : `${number}${item.markup}`;
 }
@@ -58,7 +58,12 @@ export function renderMarkdown(markdown: string, longestUrl: number): RichText {
   const out = new RichTextBuilder();
   const lists: List[] = [];
   let tableStart: number | undefined;
-  let definitions: { used: Set<unknown>; lines: string[]; lastShown?: number } | undefined;
+  let definitions: { used: Set<unknown>; lastShown?: number } | undefined;
+  let lines: string[] | undefined;
+  const linesOf = ({ map }: Token): string[] => {
+    lines ??= markdown.split(/\r\n?|\n/);
+    return map ? lines.slice(...map) : [];
+  };
   const startBlock = (): void => out.breakLine(lists.length > 0 ? 1 : 2);
 
   for (const [index, token] of tokens.entries()) {
@@ -88,13 +93,20 @@ export function renderMarkdown(markdown: string, longestUrl: number): RichText {
         out.outdent();
         break;
       case "bullet_list_open":
-      case "ordered_list_open":
-        startBlock();
-        lists.push({ first: 0, items: 0 });
+      case "ordered_list_open": {
+        // Bullets two spaces under `1.` are meant as its children, though CommonMark asks for three.
+        const isChild =
+          tokens[index - 1]?.type === "ordered_list_close" && /^ +[-*+]/.test(linesOf(token)[0] ?? "");
+        if (isChild) out.breakLine(1);
+        else startBlock();
+        out.indent(isChild ? "   " : "");
+        lists.push({ items: 0 });
         break;
+      }
       case "bullet_list_close":
       case "ordered_list_close":
         lists.pop();
+        out.outdent();
         break;
       case "list_item_open": {
         const list = lists.at(-1);
@@ -125,11 +137,11 @@ export function renderMarkdown(markdown: string, longestUrl: number): RichText {
         break;
       case "reference_definition":
         // One that no link uses, such as an entry in a list of sources, shows as typed.
-        definitions ??= { used: usedLabels(tokens), lines: markdown.split(/\r\n?|\n/) };
-        if (definitions.used.delete(token.meta?.label) || !token.map) break;
+        definitions ??= { used: usedLabels(tokens) };
+        if (definitions.used.delete(token.meta?.label)) break;
         if (definitions.lastShown !== index - 1) startBlock();
         definitions.lastShown = index;
-        for (const [row, line] of definitions.lines.slice(...token.map).entries()) {
+        for (const [row, line] of linesOf(token).entries()) {
           out.breakLine(1);
           out.write(line.slice(row === 0 ? line.indexOf("[") : 0).trim());
         }

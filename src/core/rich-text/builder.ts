@@ -1,6 +1,8 @@
 import type { RichText, Span, SpanStyle } from "nahida-sdk";
 
 const VISIBLE = /[^\s\p{Cc}\p{Default_Ignorable_Code_Point}\u2800]/u;
+/** A deeper indent leaves no room on a phone, and would be repeated on every line. */
+const MAX_INDENT = 24;
 
 /** Whether the text shows nothing. Platforms refuse zero-width characters as they do spaces. */
 export function isBlank(text: string): boolean {
@@ -99,7 +101,7 @@ export class RichTextBuilder {
     this.#afterMarker = false;
     if (afterMarker) return this.has("codeBlock") ? "\n" : " ";
     if (breaks === 0) return "";
-    const indent = this.has("codeBlock") ? "" : this.#indents.join("");
+    const indent = this.has("codeBlock") ? "" : this.#indents.join("").slice(0, MAX_INDENT);
     return this.#text === "" ? indent : "\n".repeat(breaks) + indent;
   }
 }

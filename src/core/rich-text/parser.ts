@@ -1,13 +1,13 @@
 import createMarkdownIt, { type MarkdownIt, type StateBlock, type StateCore, type Token } from "markdown-it";
 import cjkFriendly from "markdown-it-cjk-friendly";
+import { literals } from "./literals.ts";
 
 /** A quote is one level and a list two. The parser drops what lies past its own limit, which is higher. */
 const MAX_BLOCK_LEVEL = 20;
 
-export const BARE_URL = /https?:\/\/[\w.~:/?#@!$&'*+,;=%-]+/g;
 const LINKABLE = /^(?:https?:\/\/|mailto:)/i;
-/** `2*3`, `x**2`, `(a)*(b)`, `3~~5`, `__init__.py` and `__len__()`. */
-const NOT_EMPHASIS = /(?<=[a-z\d)])(?:\*\*?|~~)[a-z\d(]|__[a-z]+__(?:\(|\.[a-z])/iy;
+const CELL_BORDER = /(?<!\\)\|/;
+const CODE = /`[^`]+`/g;
 
 export function isLinkable(address: string): boolean {
   return LINKABLE.test(address) && URL.canParse(address);
@@ -24,30 +24,18 @@ function tooDeep(state: StateBlock, line: number): boolean {
   return true;
 }
 
-/** Keeps the delimiters of arithmetic, identifiers and bare URLs, which CommonMark would take as emphasis. */
-function literalDelimiters(parser: MarkdownIt): void {
-  parser.inline.State = class extends parser.inline.State {
-    #inUrl: Uint8Array | undefined;
-
-    override scanDelims(start: number, canSplitWord: boolean) {
-      const run = super.scanDelims(start, canSplitWord);
-      NOT_EMPHASIS.lastIndex = start;
-      if (run.can_open && (NOT_EMPHASIS.test(this.src) || this.#isInUrl(start))) run.can_open = false;
-      return run;
-    }
-
-    #isInUrl(position: number): boolean {
-      if (!this.#inUrl) {
-        this.#inUrl = new Uint8Array(this.src.length);
-        for (const url of this.src.matchAll(BARE_URL))
-          this.#inUrl.fill(1, url.index, url.index + url[0].length);
-      }
-      return this.#inUrl[position] === 1;
-    }
-  };
+/**
+ * Ends a quote at the first line without `>`. In a chat that line is the answer to the quote, and the
+ * parser's search for such lines takes quadratic time.
+ */
+function endOfQuote(state: StateBlock, _line: number, _end: number, silent: boolean): boolean {
+  return silent && state.parentType === "blockquote";
 }
 
-/** The parser drops cells past the header's count, as an unescaped `|` makes. They join the last cell. */
+/**
+ * The parser drops cells past the header's count, as an unescaped `|` makes. Such a row is split again,
+ * with its code kept whole, and what is still over joins the last cell.
+ */
 function keepExtraCells({ tokens, src }: StateCore): void {
   let lines: string[] | undefined;
   let line = 0;
@@ -61,20 +49,25 @@ function keepExtraCells({ tokens, src }: StateCore): void {
     } else if (token.type === "tr_close" && cells.length > 0) {
       lines ??= src.split("\n");
       const typed = (lines[line] ?? "").trimEnd().replace(/^[\s>]*\|?|(?<!\\)\|$/g, "");
-      const rest = typed.split(/(?<!\\)\|/).slice(cells.length - 1);
-      const last = cells.at(-1);
-      if (last && rest.length > 1) last.content = rest.join("|").trim();
+      if (typed.split(CELL_BORDER).length <= cells.length) continue;
+      const contents = typed.replace(CODE, (code) => code.replace(/\\?\|/g, "\\|")).split(CELL_BORDER);
+      for (const [column, cell] of cells.entries()) {
+        const own = contents.slice(column, column === cells.length - 1 ? undefined : column + 1);
+        cell.content = own.join("|").replaceAll("\\|", "|").trim();
+      }
     }
   }
 }
 
 function createParser(): MarkdownIt {
   // With `html` off and no autolinks, whatever is in angle brackets shows as typed.
+  // Models write `---` under a line as a rule, not to make the whole paragraph a heading.
   const parser = createMarkdownIt({ html: false, maxNesting: MAX_BLOCK_LEVEL + 4 })
-    .disable(["autolink", "strip_references"])
+    .disable(["autolink", "lheading", "strip_references"])
     .use(cjkFriendly)
-    .use(literalDelimiters);
+    .use(literals);
   parser.block.ruler.before("table", "too_deep", tooDeep);
+  parser.block.ruler.after("blockquote", "end_of_quote", endOfQuote, { alt: ["blockquote"] });
   parser.core.ruler.after("block", "extra_cells", keepExtraCells);
   // Every link is parsed. Those that may not become a span show their address as typed.
   const encode = parser.normalizeLink.bind(parser);

@@ -8,6 +8,8 @@ const MAX_GRID_WIDTH = 48;
 /** A heading is repeated in every record, so it must be short. */
 const MAX_LABEL_LENGTH = 40;
 const SEPARATOR = " | ";
+/** The only way to break a line in a cell. Anywhere else it shows as typed. */
+const LINE_BREAK = / ?<br ?\/?> ?/gi;
 const EMOJI = /\p{RGI_Emoji}/gv;
 const ZERO_WIDTH = /[\p{Mn}\p{Me}\p{Default_Ignorable_Code_Point}]/gu;
 
@@ -24,6 +26,9 @@ function readRows(tokens: Token[], longestUrl: number): Cell[][] {
   for (const [index, token] of tokens.entries()) {
     if (token.type === "tr_open") rows.push([]);
     if (token.type !== "inline") continue;
+    for (const child of token.children ?? []) {
+      if (child.type === "text") child.content = child.content.replace(LINE_BREAK, "\n");
+    }
     const out = new RichTextBuilder();
     writeInline(out, token.children ?? [], longestUrl);
     const { text, spans } = out.build();
@@ -49,7 +54,7 @@ function widthOf(text: string): number {
 function gridOf(rows: Cell[][]): string | undefined {
   const widths: number[] = [];
   for (const row of rows) {
-    if (row.some((cell) => cell.needsSpans)) return undefined;
+    if (row.some((cell) => cell.needsSpans || cell.text.includes("\n"))) return undefined;
     for (const [column, cell] of row.entries())
       widths[column] = Math.max(widths[column] ?? 1, widthOf(cell.text));
   }
