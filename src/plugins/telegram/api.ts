@@ -77,11 +77,10 @@ export async function callApi<Result>(
   try {
     return await call(api.raw);
   } catch (error) {
-    if (error instanceof grammy.GrammyError) throw refusal(error, config);
+    const answered = error instanceof grammy.GrammyError;
+    if (answered && Number.isInteger(error.error_code)) throw refusal(error, config);
     const cause = error instanceof grammy.HttpError ? error.error : error;
-    throw unreachable(
-      cause instanceof SyntaxError ? `HTTP ${status} with a body that is not JSON.` : cause,
-      config,
-    );
+    const isForeign = answered || cause instanceof SyntaxError;
+    throw unreachable(isForeign ? `HTTP ${status} with a body that is not the Bot API's.` : cause, config);
   }
 }

@@ -22,10 +22,13 @@ export function chatOf({ chat, is_topic_message, message_thread_id }: Place): Ch
   return is_topic_message && message_thread_id ? { ...base, topic: String(message_thread_id) } : base;
 }
 
-function quoteOf(message: Message, botId: number): IncomingMessage["quote"] {
+function repliedTo({ external_reply, reply_to_message }: Message) {
   // In a topic, a message that replies to nothing comes as a reply to the topic's creation.
-  const replied = message.reply_to_message?.forum_topic_created ? undefined : message.reply_to_message;
-  const quoted = message.external_reply ?? replied;
+  return external_reply ?? (reply_to_message?.forum_topic_created ? undefined : reply_to_message);
+}
+
+function quoteOf(message: Message, botId: number): IncomingMessage["quote"] {
+  const quoted = repliedTo(message);
   if (!quoted) return undefined;
   const text = message.quote?.text ?? [describeMedia(quoted), textOf(quoted)].filter(Boolean).join(" ");
   if ("origin" in quoted) return { sender: senderOfOrigin(quoted.origin), text };
@@ -96,6 +99,8 @@ export async function eventOf(
 
   const image = imageOf(message);
   const text = image && words ? words : [media, words].filter(Boolean).join(" ");
+  // In a group, replying to a photo is how one asks the bot about it.
+  const attachment = image ?? imageOf(repliedTo(message) ?? {});
   return {
     ...base,
     type: "message",
@@ -104,6 +109,6 @@ export async function eventOf(
     addressed,
     quote,
     forwardedFrom,
-    attachments: image && [image],
+    attachments: attachment && [attachment],
   };
 }

@@ -2,6 +2,7 @@ import type { Button, Chat, Pace, Part } from "nahida-sdk";
 import { type Context, callApi, TelegramRefusal } from "./api.ts";
 import type { Config } from "./config.ts";
 import { toHtml, toPlainText } from "./html.ts";
+import { mutePlainText, muteRichText } from "./mentions.ts";
 
 const BURST = 3;
 const MAX_CALLBACK_BYTES = 64;
@@ -50,10 +51,12 @@ export async function send(chat: Chat, part: Part, context: Context): Promise<vo
       : undefined,
     reply_markup: part.buttons && keyboard(part.buttons, context),
   };
-  if (part.spans.length > 0) {
+  const inGroup = chat.kind === "group";
+  const rich = inGroup ? muteRichText(part) : part;
+  if (rich.spans.length > 0) {
     try {
       await callApi(context, (api) =>
-        api.sendMessage({ ...message, text: toHtml(part), parse_mode: "HTML" }),
+        api.sendMessage({ ...message, text: toHtml(rich), parse_mode: "HTML" }),
       );
       return;
     } catch (error) {
@@ -63,7 +66,8 @@ export async function send(chat: Chat, part: Part, context: Context): Promise<vo
       context.log.warn("telegram.formatting_refused", { error });
     }
   }
-  await callApi(context, (api) => api.sendMessage({ ...message, text: toPlainText(part) }));
+  const text = inGroup ? mutePlainText(toPlainText(part)) : toPlainText(part);
+  await callApi(context, (api) => api.sendMessage({ ...message, text }));
 }
 
 export async function typing(chat: Chat, context: Context): Promise<void> {

@@ -1,3 +1,4 @@
+import { findMentions } from "./detection.ts";
 import { type Entity, parseHtml } from "./html.ts";
 import { badRequest } from "./refusal.ts";
 
@@ -12,6 +13,8 @@ export interface SentMessage {
   /** As it was sent, if its parse mode was HTML. */
   html?: string;
   entities: Entity[];
+  /** The `@names` that Telegram would find in the text, and notify in a group. */
+  mentions: string[];
   replyTo?: number;
   buttons: { label: string; data: string }[];
   messageId: number;
@@ -35,7 +38,7 @@ export function readThreadId({ message_thread_id: id }: Payload): number | undef
   return Number(id);
 }
 
-export function readText(payload: Payload): Pick<SentMessage, "text" | "html" | "entities"> {
+export function readText(payload: Payload): Pick<SentMessage, "text" | "html" | "entities" | "mentions"> {
   const { text: source, parse_mode: mode } = payload;
   if (typeof source !== "string" || source === "") throw badRequest("message text is empty");
   if (!source.isWellFormed() || source.includes("\0")) throw badRequest("text must be encoded in UTF-8");
@@ -61,7 +64,7 @@ export function readText(payload: Payload): Pick<SentMessage, "text" | "html" | 
     0,
   );
   if (bytes > 9500) throw badRequest("ENTITIES_TOO_LONG");
-  return { text, html: mode ? source : undefined, entities };
+  return { text, html: mode ? source : undefined, entities, mentions: findMentions(text, entities) };
 }
 
 export function readButtons({ reply_markup: markup }: Payload): SentMessage["buttons"] {

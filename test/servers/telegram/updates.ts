@@ -1,4 +1,4 @@
-import type { Entity } from "./html.ts";
+import { detectEntities } from "./detection.ts";
 import type { Payload, SentMessage } from "./outgoing.ts";
 
 export type Person = number | { id: number; first_name?: string; language_code?: string; is_bot?: boolean };
@@ -20,18 +20,6 @@ export interface MessageOptions {
   updateId?: number;
   /** Any other field of a Message, which wins over what is computed. */
   [field: string]: unknown;
-}
-
-const DETECTED = {
-  bot_command: /(?<![\p{L}\p{N}_/<>])\/\w{1,64}(?:@\w{3,32})?(?![\p{L}\p{N}_/<>])/gu,
-  mention: /(?<![\p{L}\p{N}_])@\w{4,32}(?![\p{L}\p{N}_])/gu,
-};
-
-function detectEntities(text: string): Entity[] | undefined {
-  const entities = Object.entries(DETECTED).flatMap(([type, pattern]) =>
-    Array.from(text.matchAll(pattern), (match) => ({ type, offset: match.index, length: match[0].length })),
-  );
-  return entities.length > 0 ? entities.sort((a, b) => a.offset - b.offset) : undefined;
 }
 
 function userOf(person: Person) {
