@@ -1,6 +1,7 @@
+// Loaded at start-up: on first use it would take most of a webhook's 10 ms of CPU.
+import { Api, GrammyError, HttpError } from "grammy/web";
 import { ChannelError, explain, NahidaError, type PluginContext } from "nahida-sdk";
 import { apiRootOf, type Config, tokenOf } from "./config.ts";
-import type { Api, GrammyError } from "./grammy.ts";
 
 export type Context = PluginContext<Config>;
 
@@ -53,17 +54,14 @@ function refusal(error: GrammyError, config: Config): TelegramRefusal {
 
 type Methods = Api["raw"];
 
-let grammy: typeof import("./grammy.ts") | undefined;
-
 /** Makes one Bot API call through the context's `fetch`. */
 export async function callApi<Result>(
   context: Context,
   call: (api: Methods) => Promise<Result>,
 ): Promise<Result> {
-  grammy ??= await import("./grammy.ts");
   const { config } = context;
   let status: number | undefined;
-  const api = new grammy.Api(tokenOf(config), {
+  const api = new Api(tokenOf(config), {
     apiRoot: apiRootOf(config),
     timeoutSeconds: TIMEOUT_SECONDS,
     // @ts-expect-error grammY's web build calls a standard `fetch`, but ships the types of node-fetch.
@@ -77,9 +75,9 @@ export async function callApi<Result>(
   try {
     return await call(api.raw);
   } catch (error) {
-    const answered = error instanceof grammy.GrammyError;
+    const answered = error instanceof GrammyError;
     if (answered && Number.isInteger(error.error_code)) throw refusal(error, config);
-    const cause = error instanceof grammy.HttpError ? error.error : error;
+    const cause = error instanceof HttpError ? error.error : error;
     const isForeign = answered || cause instanceof SyntaxError;
     throw unreachable(isForeign ? `HTTP ${status} with a body that is not the Bot API's.` : cause, config);
   }
