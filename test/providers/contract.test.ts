@@ -2,7 +2,8 @@ import * as fc from "fast-check";
 import { REASONING_LEVELS } from "nahida-sdk";
 import { describe, expect, test, vi } from "vitest";
 import { PROVIDERS } from "../../src/plugins/providers/index.ts";
-import { connect, failureOf, PNG, replay, TOOLS, user } from "./harness.ts";
+import { aiBinding } from "../servers/model.ts";
+import { caller, connect, eventStream, failureOf, PNG, replay, TOOLS, user } from "./harness.ts";
 
 const TOOL_TURN = {
   reasoning: "Two things to look up.",
@@ -92,6 +93,40 @@ describe.each(PROVIDERS)("$id", ({ id, auth, models = { "some-model": { images: 
     expect(model.rejections).toEqual([]);
     const bodyAt = (level) => model.requests[REASONING_LEVELS.indexOf(level) * 3 + 2].body;
     expect(bodyAt("off")).not.toEqual(bodyAt("high"));
+  });
+
+  test("sends requests that each extend the one before, byte for byte", async () => {
+    const { model, call } = connect(id);
+    const messages = [user("hi")];
+    for (const answer of ["Hello.", TOOL_TURN, { reasoning: "So.", text: "Sunny." }, "Bye.", "Bye."]) {
+      model.respond(() => answer);
+      const response = await call({ messages, tools: TOOLS, cacheKey: "session" });
+      messages.push(...replay(response));
+      if (response.toolCalls.length === 0) messages.push(user("and?"));
+    }
+    // A cache mark moves with the end of the history, and is no part of what is cached.
+    const texts = model.requests.map(({ body }) =>
+      JSON.stringify(body, (key, value) => (key === "cache_control" ? undefined : value)),
+    );
+    for (const [at, text] of texts.slice(0, -1).entries()) {
+      const open = text.slice(0, -"]}".length);
+      expect(texts[at + 1].slice(0, open.length)).toBe(open);
+    }
+  });
+
+  test("reads an answer that arrives a byte at a time, with CRLF line ends", async () => {
+    const { model, connection } = connect(id);
+    model.respond(() => ({ ...TOOL_TURN, text: "稍等 🌱", chunkChars: undefined }));
+    const fetch = async (url, init) => {
+      const text = await (await model.fetch(url, init)).text();
+      const bytes = [...Buffer.from(text.replaceAll("\n", "\r\n"))];
+      return eventStream(ReadableStream.from(bytes.map((byte) => Uint8Array.of(byte))));
+    };
+    const { call } = caller(id, fetch, { ...connection, ai: aiBinding({ ...model, fetch }) });
+    expect(await call({ tools: TOOLS })).toMatchObject({
+      text: "稍等 🌱",
+      toolCalls: [{ arguments: '{"city":"须弥"}' }, { arguments: "{}" }],
+    });
   });
 
   test("lets no tool be called when the choice is none", async () => {
@@ -209,7 +244,7 @@ describe.each(PROVIDERS)("$id", ({ id, auth, models = { "some-model": { images: 
       interjects: fc.boolean(),
       before: fc.constantFrom("nothing", "nothing", "nothing", "cut", "strip"),
     });
-    const conversation = fc.asyncProperty(fc.array(step, { minLength: 3, maxLength: 8 }), async (steps) => {
+    const conversation = fc.property(fc.array(step, { minLength: 3, maxLength: 8 }), async (steps) => {
       const { model, call } = connect(id);
       let system = "Be brief.";
       let history = [user("hi")];

@@ -15,6 +15,9 @@ export const TOOLS = [
   { name: "clock", description: "The time.", parameters: { type: "object", properties: {} } },
 ];
 
+/** Every preset. The fake has a dialect of the same name for each. */
+export const PRESET_IDS = PROVIDERS.map(({ id }) => id);
+
 /** One preset of each protocol. */
 export const GENERIC = ["openai-compatible", "responses-compatible", "anthropic-compatible"];
 
@@ -43,9 +46,9 @@ export function providerOf(id) {
 let hosts = 0;
 
 /** Calls a provider through `fetch`. Each caller has its own base URL, so that nothing learned carries over. */
-export function caller(id, fetch, connection = {}) {
+export function caller(id, fetch, access = {}) {
   const provider = providerOf(id);
-  const baseUrl = `http://model-${++hosts}.test`;
+  const connection = { baseUrl: `http://model-${++hosts}.test`, headers: {}, ...access };
   const pieces = [];
   const call = (request = {}, signal = new AbortController().signal) =>
     provider.complete(
@@ -58,17 +61,19 @@ export function caller(id, fetch, connection = {}) {
         maxOutputTokens: 8192,
         ...request,
       },
-      {
-        connection: { baseUrl, headers: {}, ...connection },
-        fetch,
-        signal,
-        onText: (piece) => pieces.push(piece),
-      },
+      { connection, fetch, signal, onText: (piece) => pieces.push(piece) },
     );
-  return { call, pieces };
+  return { call, pieces, provider, connection };
 }
 
-/** A provider in front of a strict fake, of its own dialect unless another is given. */
+/**
+ * A provider in front of a strict in-process fake, of its own dialect unless another is given.
+ *
+ * @example
+ * const { call, model } = connect("anthropic", { contextTokens: 8000 });
+ * await call(request); // rejects with a ModelError if the fake refuses it
+ * expect(model.rejections).toEqual([]);
+ */
 export function connect(id, options = {}, connection = {}) {
   const binding = providerOf(id).auth === "ai-binding";
   const model = createModelFetch({ dialect: id, apiKey: binding ? undefined : "key", ...options });
@@ -77,18 +82,23 @@ export function connect(id, options = {}, connection = {}) {
   return { model, ...caller(id, model.fetch, { ...access, ...connection }) };
 }
 
-/** A provider in front of a server that answers with exactly these events. */
+export const eventStream = (body) => new Response(body, { headers: { "content-type": "text/event-stream" } });
+
+export const sse = (events) =>
+  events.map((event) => `data: ${typeof event === "string" ? event : JSON.stringify(event)}\n\n`).join("");
+
+/** A provider in front of a server that answers with exactly these events. `sent` holds the request bodies. */
 export function streaming(id, events) {
   const sent = [];
-  const text = events.map(
-    (event) => `data: ${typeof event === "string" ? event : JSON.stringify(event)}\n\n`,
-  );
   const fetch = async (_url, init) => {
     sent.push(JSON.parse(init.body));
-    return new Response(text.join(""), { headers: { "content-type": "text/event-stream" } });
+    return eventStream(sse(events));
   };
   return { sent, ...caller(id, fetch) };
 }
+
+/** A Chat Completions event. */
+export const chunk = (delta, finish_reason = null) => ({ choices: [{ delta, finish_reason }] });
 
 export async function failureOf(promise) {
   const error = await promise.catch((thrown) => thrown);

@@ -1,9 +1,9 @@
 import type { ModelResponse, ToolCall, Usage } from "nahida-sdk";
 import { lateFailure } from "./failure.ts";
-import { ThinkTags } from "./think-tags.ts";
+import { splitAtClosingTag, ThinkTags } from "./think-tags.ts";
 
 /** How much of one response is kept: text, reasoning, tool calls and signatures together. */
-export const MAX_RESPONSE_CHARS = 400_000;
+const MAX_RESPONSE_CHARS = 400_000;
 
 /** Charged for each call or block, so that a flood of empty ones meets the limit too. */
 const ENTRY_CHARS = 100;
@@ -90,11 +90,13 @@ export class Draft {
     const finish = this.#refused ? "refusal" : this.full ? "length" : (this.finish ?? "stop");
     // A tool without parameters is called with no arguments at all; one that was cut off must not look so.
     if (finish === "stop") for (const call of this.toolCalls) call.arguments ||= "{}";
+    const { text, reasoning } = (!this.reasoning && !native && splitAtClosingTag(this.text)) || this;
     return {
-      text: this.#explanation || this.text,
+      // Half a surrogate pair in the history is a 400 from most providers.
+      text: (this.#explanation || text).toWellFormed(),
       toolCalls: this.#refused ? [] : this.toolCalls,
       finish,
-      ...(this.reasoning && { reasoning: this.reasoning }),
+      ...(reasoning && { reasoning: reasoning.toWellFormed() }),
       ...(native !== undefined && { native }),
       ...(this.usage && { usage: this.usage }),
     };

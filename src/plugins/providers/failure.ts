@@ -39,7 +39,12 @@ const CAUSES: Cause[] = [
   {
     kind: "quota",
     pattern:
-      /insufficient_quota|credit_balance_exhausted|spend_limit_(exceeded|reached)|credit balance is too low|insufficient[ _](balance|credits)|daily free allocation|"code":"?(1113|1304|1308|3036)\b|"status_code":1008\b/i,
+      /insufficient_quota|credit_balance_exhausted|spend_limit_(exceeded|reached)|credit balance is too low|insufficient[ _](balance|credits)|"code":"?(1113|1304|1308)\b|"status_code":1008\b/i,
+  },
+  {
+    kind: "quota",
+    pattern: /daily free allocation|"(code|internalCode)":"?3036\b/,
+    fix: "Wait for the allowance to renew at 00:00 UTC, move to the Workers Paid plan, or set another provider's key.",
   },
   {
     kind: "quota",

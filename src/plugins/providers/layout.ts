@@ -15,6 +15,11 @@ export type Block<Slot> =
   | { type: "call"; call: ToolCall; slot?: Slot }
   | { type: "reasoning"; slot: Slot };
 
+/** Leaves out reasoning that led to nothing: it was cut off, and a turn may not end with it. */
+export function answered<Slot extends { type: string }>(slots: Slot[]): Slot[] {
+  return slots.slice(0, slots.findLastIndex((slot) => slot.type !== "reasoning") + 1);
+}
+
 /**
  * Fills the slots from the message. It may have been edited since, so slots with nothing left to hold are
  * skipped, and text and calls that have no slot come last.

@@ -26,10 +26,10 @@ export interface ChatPreset extends BasePreset {
    */
   effortField?: "thinking" | "reasoning" | "template";
   /**
-   * Which assistant messages carry `reasoning_content`. `required`: all of them, in a request with tools.
-   * `known`: those that have reasoning. `detect`: as `required`, once the server is seen to use the field.
+   * Which assistant messages carry `reasoning_content`. `always`: all, with a stand-in where there is none.
+   * `known`: those that have reasoning. `detect`: all from the first that the server wrote with this field.
    */
-  reasoningContent?: "required" | "known" | "detect";
+  reasoningContent?: "always" | "known" | "detect";
   /** Set where tool calls must carry a thought signature. */
   signedCalls?: true;
   /** Model id prefixes that cache only what is marked with `cache_control`. */

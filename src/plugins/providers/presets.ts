@@ -60,7 +60,7 @@ export const PRESETS: readonly Preset[] = [
     auth: "key",
     efforts: ["none", "low", "high", "max"],
     effortField: "thinking",
-    reasoningContent: "required",
+    reasoningContent: "always",
     models: {
       "deepseek-flash": { ...MILLION, tags: ["cheap", "vision"] },
       "deepseek-v4-pro": { ...MILLION, images: false },

@@ -1,6 +1,19 @@
 const OPENING_TAGS = ["<think>", "<thinking>", "<thought>"];
 
 /**
+ * Some chat templates write the opening tag themselves, so that only the closing one arrives. That shows too
+ * late for streaming. It counts only on a line of its own, with no opening tag or code fence before it.
+ */
+export function splitAtClosingTag(whole: string): { reasoning: string; text: string } | undefined {
+  const tag = "\n</think>\n";
+  const end = whole.indexOf(tag);
+  if (end < 0) return undefined;
+  const reasoning = whole.slice(0, end);
+  if (/<think>|```|~~~/.test(reasoning)) return undefined;
+  return { reasoning, text: whole.slice(end + tag.length).trimStart() };
+}
+
+/**
  * Separates reasoning that a model writes inline from its answer, piece by piece. A tag counts only before
  * the answer has begun, so an answer that talks about `<think>` is left alone.
  */

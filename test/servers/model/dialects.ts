@@ -149,6 +149,7 @@ export const DIALECTS = {
     efforts: (model) => (model.startsWith("gpt-oss") ? THREE : ["none", ...THREE]),
     textOnly: /gpt-oss/,
     overflow: { status: 400, message: "prompt too long; exceeded max context length by {used} tokens" },
+    // As from a model whose template Ollama does not know to think.
     reasoningIn: "tags",
     autoOnly: true,
   },

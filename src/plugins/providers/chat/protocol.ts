@@ -1,7 +1,6 @@
 import { ModelError, type ModelRequest, type ProviderContext } from "nahida-sdk";
 import type { Protocol } from "../exchange.ts";
-import { lessonsFor } from "../lessons.ts";
-import { events, post } from "../openai-sdk.ts";
+import { post } from "../post.ts";
 import type { ChatPreset } from "../preset.ts";
 import { ChatReader } from "./reader.ts";
 import { chatBody } from "./request.ts";
@@ -22,15 +21,15 @@ function runOnBinding(request: ModelRequest, inputs: object, { connection, signa
   return connection.ai.run(request.model, inputs, options);
 }
 
-/** Chat Completions. */
-export function chatProtocol(preset: ChatPreset): Protocol {
+/** Chat Completions, over HTTP or through the Workers AI binding, which needs no SDK. */
+export async function chatProtocol(preset: ChatPreset): Promise<Protocol> {
   const path = preset.addsVersion ? "/v1/chat/completions" : "/chat/completions";
+  const sdk = preset.auth === "ai-binding" ? undefined : await import("../openai-sdk.ts");
   return {
-    send(request, context) {
-      const body = chatBody(request, preset, lessonsFor(request, context));
-      return preset.auth === "ai-binding" ? runOnBinding(request, body, context) : post(path, body, context);
+    send(request, context, lessons) {
+      const body = chatBody(request, preset, lessons);
+      return sdk ? post(sdk.openai, { path, body }, context) : runOnBinding(request, body, context);
     },
-    events,
     reader: (draft) => new ChatReader(draft, preset),
   };
 }

@@ -1,11 +1,14 @@
 import type { ToolCall, Usage } from "nahida-sdk";
 import * as z from "zod";
+import type { Reader } from "../body.ts";
 import type { Draft } from "../draft.ts";
-import { expect, type Reader } from "../exchange.ts";
 import { excerpt, failure, lateFailure } from "../failure.ts";
-import { count, text } from "../fields.ts";
+import { baseResponse, count, expect, text, unexpected } from "../fields.ts";
 import type { ChatPreset } from "../preset.ts";
 import { type ChatNative, Detail, packDetails } from "./native.ts";
+
+/** Finish reasons that stand for a fault at the server. */
+const BROKEN_OFF = /^(error|network_error|aborted?|insufficient_system_resource)$|MALFORMED_FUNCTION_CALL/;
 
 const WireUsage = z.object({
   prompt_tokens: count,
@@ -46,7 +49,7 @@ const Chunk = z.object({
   usage: WireUsage.nullish(),
   error: z.unknown().optional(),
   x_groq: z.object({ usage: WireUsage.nullish(), error: z.unknown().optional() }).nullish(),
-  base_resp: z.object({ status_code: z.number().nullish(), status_msg: text }).nullish(),
+  base_resp: baseResponse,
 });
 
 function toUsage(usage: z.infer<typeof WireUsage>): Usage | undefined {
@@ -89,8 +92,7 @@ export class ChatReader implements Reader {
 
   whole(body: unknown): void {
     this.#readChunk(expect(Chunk, body));
-    if (this.#sawChoice) return;
-    throw failure("malformed", `The provider answered 200 with no choices: ${excerpt(JSON.stringify(body))}`);
+    if (!this.#sawChoice) throw unexpected(body);
   }
 
   native(): ChatNative | undefined {
@@ -176,9 +178,7 @@ export class ChatReader implements Reader {
 
   #readFinish(reason: string): void {
     const draft = this.#draft;
-    if (
-      /^(error|network_error|aborted?|insufficient_system_resource)$|MALFORMED_FUNCTION_CALL/.test(reason)
-    ) {
+    if (BROKEN_OFF.test(reason)) {
       throw failure("unavailable", `The provider broke off its answer: ${excerpt(reason)}`);
     }
     if (/^(content_filter|sensitive)/.test(reason)) draft.refuse();

@@ -9,6 +9,7 @@ import { chooseEffort } from "../effort.ts";
 import type { Lessons } from "../lessons.ts";
 import type { ChatPreset, Effort } from "../preset.ts";
 import { ChatNative, type Detail, unpackDetails } from "./native.ts";
+import { plainSchema } from "./plain-schema.ts";
 
 /** Stands in where a server demands reasoning that was stripped, or that another model never wrote. */
 const NO_REASONING = "(not recorded)";
@@ -29,11 +30,6 @@ interface ChatBody extends ChatCompletionCreateParamsStreaming {
   session_id?: string;
 }
 
-function nativeOf(message: ModelMessage): ChatNative {
-  if (message.role !== "assistant" || !message.native) return {};
-  return ChatNative.safeParse(message.native).data ?? {};
-}
-
 /** Text alone goes as a string, which is all that some servers take. */
 function userContent(content: UserContent[]): string | ChatCompletionContentPart[] {
   if (content.every((part) => part.type === "text")) return content.map((part) => part.text).join("\n\n");
@@ -44,11 +40,11 @@ function userContent(content: UserContent[]): string | ChatCompletionContentPart
   );
 }
 
-function assistantMessage(message: AssistantMessage, preset: ChatPreset, signed: boolean): WireAssistant {
-  const native = nativeOf(message);
+function assistantMessage(message: AssistantMessage, native: ChatNative, preset: ChatPreset): WireAssistant {
   const calls = message.toolCalls.map(({ id, name, arguments: input }, position) => {
     // Of parallel calls, Gemini signs and checks only the first.
-    const signature = native.signatures?.[position] ?? (signed && position === 0 ? UNSIGNED : undefined);
+    const signature =
+      native.signatures?.[position] ?? (preset.signedCalls && position === 0 ? UNSIGNED : undefined);
     return {
       id,
       type: "function" as const,
@@ -84,23 +80,37 @@ function cacheFields({ cacheKey, model }: ModelRequest, preset: ChatPreset): Par
   };
 }
 
-export function chatBody(request: ModelRequest, preset: ChatPreset, lessons: Lessons): ChatBody {
-  const demanded = lessons.has("reasoning_content");
-  const signed = preset.signedCalls ?? lessons.has("thought_signature");
-  const tools = preset.noToolChoice && request.toolChoice === "none" ? [] : request.tools;
-  let echo = preset.reasoningContent;
-  if (echo === "detect") {
-    echo = demanded || request.messages.some((message) => nativeOf(message).echo) ? "required" : undefined;
-  }
-  const placeholder = echo === "required" && (demanded || tools.length > 0) ? NO_REASONING : undefined;
+function withLessons(preset: ChatPreset, lessons: Lessons): ChatPreset {
+  return {
+    ...preset,
+    ...(lessons.has("send reasoning_content") && { reasoningContent: "always" }),
+    ...(lessons.has("omit reasoning_content") && { reasoningContent: undefined }),
+    ...(lessons.has("send thought_signature") && { signedCalls: true }),
+    ...(lessons.has("send max_completion_tokens") && { outputCap: "max_completion_tokens" }),
+    ...(lessons.has("omit stream_options") && { usageUnasked: true }),
+  };
+}
 
-  const messages = request.messages.map((message): ChatCompletionMessageParam => {
+function wireMessages(messages: ModelMessage[], preset: ChatPreset): ChatCompletionMessageParam[] {
+  let echo = preset.reasoningContent;
+  return messages.map((message) => {
     if (message.role === "user") return { role: "user", content: userContent(message.content) };
     if (message.role === "tool") return { role: "tool", tool_call_id: message.callId, content: message.text };
-    const wire = assistantMessage(message, preset, signed);
-    if (echo) wire.reasoning_content = message.reasoning || placeholder;
+    const native = (message.native ? ChatNative.safeParse(message.native).data : undefined) ?? {};
+    const wire = assistantMessage(message, native, preset);
+    // From here on only: a change to the earlier messages would lose the cache.
+    if (echo === "detect" && native.echo) echo = "always";
+    if (echo === "always") wire.reasoning_content = message.reasoning || NO_REASONING;
+    if (echo === "known") wire.reasoning_content = message.reasoning;
     return wire;
   });
+}
+
+export function chatBody(request: ModelRequest, declared: ChatPreset, lessons: Lessons): ChatBody {
+  const preset = withLessons(declared, lessons);
+  const tools = preset.noToolChoice && request.toolChoice === "none" ? [] : request.tools;
+  const plain = lessons.has("send plain schemas");
+  const messages = wireMessages(request.messages, preset);
   if (request.system) messages.unshift({ role: "system", content: request.system });
 
   return {
@@ -113,7 +123,7 @@ export function chatBody(request: ModelRequest, preset: ChatPreset, lessons: Les
     ...(tools.length > 0 && {
       tools: tools.map(({ name, description, parameters }) => ({
         type: "function",
-        function: { name, description, parameters },
+        function: { name, description, parameters: plain ? plainSchema(parameters) : parameters },
       })),
       tool_choice: request.toolChoice === "none" ? "none" : undefined,
     }),

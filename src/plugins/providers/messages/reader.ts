@@ -1,9 +1,10 @@
 import type { ToolCall } from "nahida-sdk";
 import * as z from "zod";
+import type { Reader } from "../body.ts";
 import type { Draft } from "../draft.ts";
-import { expect, type Reader } from "../exchange.ts";
-import { excerpt, failure, lateFailure } from "../failure.ts";
-import { count, text } from "../fields.ts";
+import { lateFailure } from "../failure.ts";
+import { baseResponse, count, expect, text, unexpected } from "../fields.ts";
+import { answered } from "../layout.ts";
 import type { MessagesNative, Slot, Thinking } from "./native.ts";
 
 const WireUsage = z.object({
@@ -31,7 +32,7 @@ const Delta = Stop.extend({ text, thinking: text, signature: text, partial_json:
 const Common = z.object({
   usage: WireUsage.nullish(),
   error: z.unknown().optional(),
-  base_resp: z.object({ status_code: z.number().nullish(), status_msg: text }).nullish(),
+  base_resp: baseResponse,
 });
 
 const Message = Common.extend({ ...Stop.shape, content: z.array(Content).nullish() });
@@ -72,23 +73,15 @@ export class MessagesReader implements Reader {
   whole(body: unknown): void {
     const message = expect(Message, body);
     this.#readCommon(message);
-    if (!message.content) {
-      throw failure(
-        "malformed",
-        `The provider answered 200 with no content: ${excerpt(JSON.stringify(body))}`,
-      );
-    }
+    if (!message.content) throw unexpected(body);
     for (const [index, content] of message.content.entries()) this.#start(index, content);
     this.#readStop(message);
   }
 
   native(): MessagesNative | undefined {
-    // Thinking that led to nothing was cut off, and a turn may not end with it.
-    const answered = this.#slots.findLastIndex((slot) => slot.type !== "reasoning");
-    const last = this.#slots.findLastIndex((slot, at) => slot.type === "reasoning" && at < answered);
-    return last < 0
-      ? undefined
-      : { chars: this.#draft.reasoning.length, slots: this.#slots.slice(0, last + 1) };
+    const slots = answered(this.#slots);
+    if (!slots.some((slot) => slot.type === "reasoning")) return undefined;
+    return { chars: this.#draft.reasoning.length, slots };
   }
 
   #readCommon({ error, base_resp: minimax, usage }: z.infer<typeof Common>): void {

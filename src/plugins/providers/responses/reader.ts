@@ -1,8 +1,9 @@
 import * as z from "zod";
+import type { Reader } from "../body.ts";
 import type { Draft } from "../draft.ts";
-import { expect, type Reader } from "../exchange.ts";
-import { excerpt, failure, lateFailure } from "../failure.ts";
-import { count, text } from "../fields.ts";
+import { lateFailure } from "../failure.ts";
+import { count, expect, text, unexpected } from "../fields.ts";
+import { answered } from "../layout.ts";
 import type { Slot } from "./native.ts";
 
 const Parts = z.array(z.object({ text, refusal: text })).nullish();
@@ -82,17 +83,12 @@ export class ResponsesReader implements Reader {
 
   whole(body: unknown): void {
     const outcome = expect(Outcome, body);
-    if (!outcome.output && !outcome.error) {
-      throw failure(
-        "malformed",
-        `The provider answered 200 with no output: ${excerpt(JSON.stringify(body))}`,
-      );
-    }
+    if (!outcome.output && !outcome.error) throw unexpected(body);
     this.#readOutcome(outcome);
   }
 
   native(): Slot[] | undefined {
-    const slots = this.#slots.slice(0, this.#slots.findLastIndex((slot) => slot.type !== "reasoning") + 1);
+    const slots = answered(this.#slots);
     if (slots.some((slot) => slot.type === "reasoning")) return slots;
     // Ids only tie items to their reasoning.
     const phased = slots.some((slot) => slot.type === "text" && slot.phase);
