@@ -47,7 +47,8 @@ export const PRESETS: readonly Preset[] = [
     cacheMark: "request",
     models: {
       "claude-sonnet-5-6": { ...CLAUDE, tags: ["vision"] },
-      "claude-haiku-5-5": { ...CLAUDE, tags: ["cheap"] },
+      // It takes a million tokens too, but costs five times as much past 100,000.
+      "claude-haiku-5-5": { ...CLAUDE, contextTokens: 100_000, tags: ["cheap"] },
       "claude-opus-5-6": CLAUDE,
       "claude-fable-5-2": CLAUDE,
       "claude-haiku-4-5": { ...CLAUDE, contextTokens: 200_000, maxOutputTokens: 64_000 },
