@@ -1,0 +1,42 @@
+import { availableParallelism, cpus, loadavg } from "node:os";
+import { Argument, InvalidArgumentError, program } from "commander";
+import { counts } from "./counts.ts";
+import { table } from "./figures.ts";
+import { longHistory } from "./history.ts";
+import { profile } from "./profile.ts";
+import { recovery } from "./recovery.ts";
+import { firstReply, speed } from "./speed.ts";
+
+const BESIDE_FLOOR = { base: "Floor", bot: "Nahida" };
+/** For the cases that start a process in each round. */
+const third = (rounds: number): number => Math.ceil(rounds / 3);
+
+const CASES: Record<string, (rounds: number) => Promise<string>> = {
+  speed: async (rounds) => table(BESIDE_FLOOR, await speed(rounds)),
+  counts: async () => table(BESIDE_FLOOR, await counts()),
+  start: async (rounds) =>
+    table(BESIDE_FLOOR, [...(await firstReply(third(rounds))), ...(await recovery(third(rounds)))]),
+  history: async (rounds) => table({ base: "Short", bot: "Long" }, await longHistory(rounds)),
+  profile,
+};
+
+function parseRounds(text: string): number {
+  if (/^[1-9]\d?$/.test(text)) return Number(text);
+  throw new InvalidArgumentError("Give a whole number from 1 to 99.");
+}
+
+await program
+  .name("npm run bench --")
+  .description("Measure the bot beside a minimal one. docs/performance.md has the method.")
+  .addArgument(new Argument("[cases...]", "by default, all but profile").choices(Object.keys(CASES)))
+  .option("--rounds <number>", "how often to measure", parseRounds, 9)
+  .action(async (chosen: string[], { rounds }: { rounds: number }) => {
+    const machine = `${availableParallelism()} cores of ${cpus()[0]?.model}`;
+    console.log(`${machine}, ${process.platform}, load ${loadavg()[0]?.toFixed(1)}, ${rounds} rounds`);
+    for (const [name, run] of Object.entries(CASES)) {
+      if (chosen.length > 0 ? chosen.includes(name) : name !== "profile") {
+        console.log(`\n${name}\n\n${await run(rounds)}`);
+      }
+    }
+  })
+  .parseAsync();

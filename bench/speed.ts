@@ -1,0 +1,121 @@
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import pidusage from "pidusage";
+import { PACKAGE_ROOT } from "../src/cli/project.ts";
+import { listening, type Running, Sandbox } from "../test/cli/launch.ts";
+import { startWorld, type World } from "../test/cli/world.ts";
+import { BURST_CHATS, burst, newChat, type Target, turn, warmUp } from "./chats.ts";
+import { type Figure, interleave, median, type Pair, quantile, timed } from "./figures.ts";
+
+const WARM_TURNS = 20;
+/** Lets the work that follows a reply end before the other side is timed. */
+const AFTER_TURN_MS = 40;
+const AFTER_BURST_MS = 500;
+/** Longer than a watchdog alarm, and than the 10 s after which an idle object is evicted. */
+const DEFERRED_WORK_MS = 12_000;
+
+interface Program {
+  world: World;
+  start(data: string): Promise<Running>;
+}
+
+type Subject = Target & Running;
+
+async function programs(stack: AsyncDisposableStack): Promise<Pair<Program>> {
+  const [floor, bot] = [stack.use(await startWorld()), stack.use(await startWorld())];
+  const [floorBox, botBox] = [stack.use(new Sandbox()), stack.use(new Sandbox())];
+  const script = join(import.meta.dirname, "serve-floor.ts");
+  const variables = { ...floor.open, NODE_COMPILE_CACHE: join(PACKAGE_ROOT, "node_modules/.cache/node") };
+  return {
+    base: { world: floor, start: (data) => listening(floorBox.node([script, data], variables)) },
+    bot: { world: bot, start: (data) => botBox.start(bot.open, data) },
+  };
+}
+
+async function warmSubjects(stack: AsyncDisposableStack): Promise<Pair<Subject>> {
+  const warm = async ({ world, start }: Program): Promise<Subject> => {
+    const subject = { world, ...(await start("data")) };
+    await warmUp(subject);
+    return subject;
+  };
+  const { base, bot } = await programs(stack);
+  const subjects = { base: await warm(base), bot: await warm(bot) };
+  await sleep(DEFERRED_WORK_MS);
+  return subjects;
+}
+
+/** The CPU time so far and the memory now, of Node and workerd together. */
+async function usage(subject: Subject): Promise<{ cpuMs: number; bytes: number }> {
+  const processes = Object.values(await pidusage(await subject.pids())).filter(Boolean);
+  pidusage.clear();
+  return {
+    cpuMs: processes.reduce((sum, { ctime }) => sum + ctime, 0),
+    bytes: processes.reduce((sum, { memory }) => sum + memory, 0),
+  };
+}
+
+async function latency(subjects: Pair<Subject>, rounds: number): Promise<Figure[]> {
+  const samples: Pair<number[]>[] = [];
+  for (let round = 0; round < rounds; round++) {
+    const chat = newChat();
+    await Promise.all([turn(subjects.base, chat), turn(subjects.bot, chat)]);
+    samples.push(
+      await interleave(subjects, WARM_TURNS, async (subject) => {
+        await sleep(AFTER_TURN_MS);
+        return timed(() => turn(subject, chat));
+      }),
+    );
+  }
+  const figure = (name: string, pick: (times: number[]) => number): Figure => ({
+    name: `Reply in a warm chat, ${name} (ms)`,
+    base: samples.map(({ base }) => pick(base)),
+    bot: samples.map(({ bot }) => pick(bot)),
+  });
+  return [figure("p50", median), figure("p90", (times) => quantile(times, 0.9))];
+}
+
+async function bursts(subjects: Pair<Subject>, rounds: number): Promise<Figure[]> {
+  const before = { base: await usage(subjects.base), bot: await usage(subjects.bot) };
+  const rates = await interleave(subjects, rounds, async (subject) => {
+    await sleep(AFTER_BURST_MS);
+    return (BURST_CHATS * 1000) / (await timed(() => burst(subject)));
+  });
+  await sleep(DEFERRED_WORK_MS);
+  const after = { base: await usage(subjects.base), bot: await usage(subjects.bot) };
+  const perTurn = (side: "base" | "bot"): number[] => [
+    (after[side].cpuMs - before[side].cpuMs) / (rounds * BURST_CHATS),
+  ];
+  return [
+    { name: `${BURST_CHATS} new chats at once (turns/s)`, ...rates },
+    { name: "CPU per turn in those bursts (ms)", base: perTurn("base"), bot: perTurn("bot") },
+    { name: "Memory after them (MiB)", base: [after.base.bytes / 2 ** 20], bot: [after.bot.bytes / 2 ** 20] },
+  ];
+}
+
+export async function speed(rounds: number): Promise<Figure[]> {
+  await using stack = new AsyncDisposableStack();
+  const subjects = await warmSubjects(stack);
+  // Bursts go first: they end with a wait for deferred work, which keeps it out of the latency.
+  const throughput = await bursts(subjects, rounds);
+  return [...(await latency(subjects, rounds)), ...throughput];
+}
+
+export async function firstReply(rounds: number): Promise<Figure[]> {
+  await using stack = new AsyncDisposableStack();
+  const { base, bot } = await interleave(
+    await programs(stack),
+    rounds + 1,
+    async ({ world, start }, round) => {
+      const began = performance.now();
+      const running = await start(`data-${round}`);
+      await turn({ world, url: running.url }, newChat());
+      const took = performance.now() - began;
+      await running.signalAll("SIGTERM");
+      return took;
+    },
+  );
+  return [
+    { name: "Start to first reply, with a build (ms)", base: base.slice(0, 1), bot: bot.slice(0, 1) },
+    { name: "Start to first reply, already built (ms)", base: base.slice(1), bot: bot.slice(1) },
+  ];
+}

@@ -1,0 +1,50 @@
+import { readFileSync } from "node:fs";
+import { expect, test, vi } from "vitest";
+import { tickCrons } from "../../src/cli/cron.ts";
+import { startRuntime } from "../../src/cli/runtime.ts";
+import { readWranglerConfig } from "../../src/cli/wrangler-config.ts";
+import { Sandbox } from "./launch.ts";
+
+/** A Worker that tells what the runtime gave it. */
+const WITNESS = `
+const crons = [];
+export class SessionDurableObject {}
+export class SystemDurableObject {}
+export default {
+  fetch: (request, env) => Response.json({ bindings: Object.keys(env).sort(), crons }),
+  scheduled: ({ cron }) => void crons.push(cron),
+};`;
+
+async function startWitness(edit = (toml) => toml) {
+  const stack = new AsyncDisposableStack();
+  const sandbox = stack.use(new Sandbox());
+  sandbox.write("wrangler.toml", edit(readFileSync(sandbox.path("wrangler.toml"), "utf8")));
+  const runtime = await startRuntime({
+    bundle: { modules: { "index.js": WITNESS } },
+    wrangler: readWranglerConfig(sandbox.path("wrangler.toml")),
+    dataDir: sandbox.path("data"),
+    port: 0,
+    variables: {},
+  });
+  stack.defer(runtime.stop);
+  return Object.assign(stack, { runtime, seen: async () => (await fetch(runtime.url)).json() });
+}
+
+test("by default there is no bucket, and Workers AI is left out", async () => {
+  await using witness = await startWitness();
+  expect((await witness.seen()).bindings).toEqual(["DB", "SESSIONS", "SYSTEM"]);
+});
+
+test("uncommenting the bucket in wrangler.toml binds it", async () => {
+  await using witness = await startWitness((toml) => toml.replace(/^# (?=\[\[r2_|binding =)/gm, ""));
+  expect((await witness.seen()).bindings).toContain("BLOBS");
+});
+
+test("cron triggers reach the scheduled handler by themselves", async () => {
+  await using witness = await startWitness();
+  const stopping = new AbortController();
+  witness.defer(() => stopping.abort());
+  // The sixth field, which Cloudflare lacks, spares the test a minute's wait.
+  tickCrons(["* * * * * *"], witness.runtime, stopping.signal);
+  await vi.waitFor(async () => expect((await witness.seen()).crons).toContain("* * * * * *"), 10_000);
+});
