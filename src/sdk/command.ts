@@ -31,6 +31,8 @@ export interface Command<Config = unknown> {
   immediate?: boolean;
   /** Whether running it twice is harmless. Only then is it run again after a reset. */
   retrySafe?: boolean;
+  /** Overrides the `commands.timeoutSeconds` setting. */
+  timeoutSeconds?: number;
   /** `args` is the trimmed text after the name. */
   run(args: string, context: CommandContext<Config>): CommandResult | Promise<CommandResult>;
 }

@@ -17,7 +17,7 @@ export interface Logger {
 /** What every handler gets. It is made for one call: do not keep it. */
 export interface PluginContext<Config = unknown> {
   config: Config;
-  /** Reaches only the hosts in the plugin's permissions, and counts against the platform's fetch limit. */
+  /** Reaches only the hosts in the plugin's permissions, and follows no redirect by itself. */
   fetch: Fetch;
   /** Aborts when the call is stopped or runs out of time. */
   signal: AbortSignal;

@@ -1,3 +1,4 @@
+import type { ReasoningLevel, Usage } from "./provider.ts";
 import type { Language } from "./texts.ts";
 
 /** The files that this chat can see: its own, and those that every chat shares. */
@@ -12,6 +13,8 @@ export interface WorkspaceService {
 /** What a chat has chosen for itself, over the bot's settings. */
 export interface ChatChoices {
   model?: string;
+  reasoning?: ReasoningLevel;
+  showReasoning?: boolean;
   language?: Language;
   timeZone?: string;
 }
@@ -31,6 +34,20 @@ export interface SessionStatus {
   choices: ChatChoices;
 }
 
+/** What the next request would hold, in estimated tokens. */
+export interface ContextReport {
+  model: string;
+  /** The most that a request may hold. */
+  budget: number;
+  /** The sections of the system prompt, in order. */
+  system: { name: string; tokens: number }[];
+  tools: { count: number; tokens: number };
+  summary: number;
+  messages: { count: number; tokens: number };
+  /** `attached` is of the next request. The others count over the session's life. */
+  images: { attached: number; described: number; degraded: number };
+}
+
 /** The session that the call is made in. */
 export interface SessionService {
   status(): Promise<SessionStatus>;
@@ -40,6 +57,10 @@ export interface SessionService {
   startConversation(): Promise<void>;
   /** Erases the history of every conversation in this session. */
   eraseHistory(): Promise<void>;
+  /** `undefined` while no model is configured. */
+  context(): Promise<ContextReport | undefined>;
+  /** Replaces the conversation so far with a summary. `undefined` if there was nothing to replace. */
+  compact(): Promise<{ tokensBefore: number; tokensAfter: number } | undefined>;
   /** `null` returns a choice to the bot's setting. Throws an `InputError` for a value that is not valid. */
   choose(choices: { [Key in keyof ChatChoices]?: ChatChoices[Key] | null }): Promise<void>;
 }
@@ -47,6 +68,40 @@ export interface SessionService {
 export interface ModelService {
   /** Every configured model, as `provider/model`. */
   list(): Promise<string[]>;
+}
+
+/** What this session keeps outside the prompt. An unknown id is an `InputError`. */
+export interface ArchiveService {
+  /** A page of a text that was clipped. `next` is the offset of the page after it. */
+  readText(id: string, offset: number): Promise<{ text: string; length: number; next?: number }>;
+  /** Has a model that can see answer a question about an image, or describe it. */
+  describeImage(id: string, question?: string): Promise<string>;
+}
+
+export const USAGE_GROUPINGS = ["day", "model", "person", "session", "job"] as const;
+export type UsageGrouping = (typeof USAGE_GROUPINGS)[number];
+
+export interface UsageLine extends Usage {
+  /** The day, model, person, session or job that this line adds up. */
+  key: string;
+  calls: number;
+  /** Of the calls whose model has a price. */
+  cost: number;
+}
+
+/** A daily cap, in counted tokens. */
+export interface Cap {
+  scope: "bot" | "others" | "person" | "chat";
+  used: number;
+  limit: number;
+}
+
+/** An owner in a private chat sees the whole bot, a group sees itself, and anyone else their own use. */
+export interface UsageService {
+  /** The last `days` days, today included. At most 100 lines, the largest first. */
+  report(by: UsageGrouping, days: number): Promise<UsageLine[]>;
+  /** The caps that hold for the caller here. */
+  caps(): Promise<Cap[]>;
 }
 
 /** Something that waits for an owner: a stranger who asks to be let in, or a tool call. */
@@ -72,4 +127,6 @@ export interface Services {
   session: SessionService;
   models: ModelService;
   approvals: ApprovalService;
+  archive: ArchiveService;
+  usage: UsageService;
 }

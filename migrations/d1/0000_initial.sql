@@ -1,0 +1,63 @@
+CREATE TABLE `claims` (
+	`hash` text PRIMARY KEY NOT NULL,
+	`expires_at` integer NOT NULL
+);
+--> statement-breakpoint
+CREATE TABLE `files` (
+	`space` text NOT NULL,
+	`path` text NOT NULL,
+	`bytes` integer NOT NULL,
+	`written_by` text NOT NULL,
+	`written_at` integer NOT NULL,
+	`content` text NOT NULL,
+	PRIMARY KEY(`space`, `path`)
+);
+--> statement-breakpoint
+CREATE TABLE `people` (
+	`identity` text PRIMARY KEY NOT NULL,
+	`name` text NOT NULL,
+	`role` text NOT NULL,
+	`added_at` integer NOT NULL
+);
+--> statement-breakpoint
+CREATE INDEX `people_role` ON `people` (`role`);--> statement-breakpoint
+CREATE TABLE `requests` (
+	`code` text PRIMARY KEY NOT NULL,
+	`kind` text NOT NULL,
+	`subject` text NOT NULL,
+	`label` text NOT NULL,
+	`language` text,
+	`denied` integer DEFAULT false NOT NULL,
+	`told_at` integer,
+	`expires_at` integer NOT NULL
+);
+--> statement-breakpoint
+CREATE TABLE `settings` (
+	`version` integer PRIMARY KEY NOT NULL,
+	`sealed` text NOT NULL,
+	`saved_at` integer NOT NULL
+);
+--> statement-breakpoint
+CREATE TABLE `totals` (
+	`day` text PRIMARY KEY NOT NULL,
+	`bot` integer NOT NULL,
+	`others` integer NOT NULL
+) WITHOUT ROWID;
+--> statement-breakpoint
+CREATE TABLE `usage` (
+	`day` text NOT NULL,
+	`person` text NOT NULL,
+	`session` text NOT NULL,
+	`model` text NOT NULL,
+	`job` text NOT NULL,
+	`calls` integer NOT NULL,
+	`input` integer NOT NULL,
+	`output` integer NOT NULL,
+	`cached` integer NOT NULL,
+	`cache_write` integer NOT NULL,
+	`reasoning` integer NOT NULL,
+	`counted` integer NOT NULL,
+	`cost` real NOT NULL,
+	`last_call` integer NOT NULL,
+	PRIMARY KEY(`day`, `person`, `session`, `model`, `job`)
+) WITHOUT ROWID;

@@ -1,0 +1,25 @@
+import type * as z from "zod";
+import { isSecret, isTree, mapKnown, type Tree } from "./shape.ts";
+
+/** What the API shows in place of a secret. */
+export const SECRET_PLACEHOLDER = "********";
+
+export function secretValues(schema: z.ZodType, settings: unknown): string[] {
+  const values: string[] = [];
+  mapKnown(schema, settings, (part, value) => {
+    if (typeof value === "string" && isSecret(part)) values.push(value);
+    return value;
+  });
+  return values;
+}
+
+export function maskSecrets(schema: z.ZodType, settings: unknown): Tree {
+  const masked = mapKnown(schema, settings, (part, value) => (isSecret(part) ? SECRET_PLACEHOLDER : value));
+  return isTree(masked) ? masked : {};
+}
+
+/** Leaves out the placeholders of settings that were read and sent back, so that those secrets stay. */
+export function dropPlaceholders(schema: z.ZodType, patch: Tree): Tree {
+  const kept = mapKnown(schema, patch, (_, value) => (value === SECRET_PLACEHOLDER ? undefined : value));
+  return isTree(kept) ? kept : {};
+}

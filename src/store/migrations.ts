@@ -1,0 +1,29 @@
+import d1Migrations from "../../migrations/d1/migrations.js";
+
+/** The `migrations.js` that drizzle-kit writes. */
+interface MigrationBundle {
+  migrations: Record<string, string>;
+}
+
+/** Each migration's statements, oldest first. A database's version is how many it has applied. */
+export function statementsOf(bundle: MigrationBundle): string[][] {
+  return Object.values(bundle.migrations).map((sql) => sql.split("--> statement-breakpoint"));
+}
+
+const MIGRATIONS = statementsOf(d1Migrations);
+export const D1_VERSION = MIGRATIONS.length;
+
+/** Applies what is missing. Each migration is one batch, so it is applied whole or not at all. */
+export async function migrateD1(binding: D1Database): Promise<void> {
+  const [, applied] = await binding.batch<{ version: number }>([
+    binding.prepare("CREATE TABLE IF NOT EXISTS migrations (version INTEGER PRIMARY KEY)"),
+    binding.prepare("SELECT count(*) AS version FROM migrations"),
+  ]);
+  for (const [index, statements] of MIGRATIONS.entries()) {
+    if (index < (applied?.results[0]?.version ?? 0)) continue;
+    await binding.batch([
+      binding.prepare("INSERT INTO migrations VALUES (?)").bind(index + 1),
+      ...statements.map((statement) => binding.prepare(statement)),
+    ]);
+  }
+}

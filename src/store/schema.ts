@@ -1,0 +1,86 @@
+import { index, integer, primaryKey, real, sqliteTable, text } from "drizzle-orm/sqlite-core";
+import type { Role } from "nahida-sdk";
+
+// Times are milliseconds since the epoch. Every index costs one more billed row for each write.
+
+/** Each row is the whole layer of saved settings, encrypted. The highest version is in force. */
+export const settings = sqliteTable("settings", {
+  version: integer().primaryKey(),
+  sealed: text().notNull(),
+  savedAt: integer("saved_at").notNull(),
+});
+
+export const people = sqliteTable(
+  "people",
+  {
+    identity: text().primaryKey(),
+    name: text().notNull(),
+    role: text().$type<Role>().notNull(),
+    addedAt: integer("added_at").notNull(),
+  },
+  (table) => [index("people_role").on(table.role)],
+);
+
+/** What waits for an owner. A call's own record stays in its session; this row says which session. */
+export const requests = sqliteTable("requests", {
+  code: text().primaryKey(),
+  kind: text({ enum: ["pairing", "call"] }).notNull(),
+  subject: text().notNull(),
+  label: text().notNull(),
+  /** The stranger's language tag. */
+  language: text(),
+  /** A denied stranger's row stays until it expires, so that they cannot ask again at once. */
+  denied: integer({ mode: "boolean" }).notNull().default(false),
+  toldAt: integer("told_at"),
+  expiresAt: integer("expires_at").notNull(),
+});
+
+/** The one claim code that is open, as a keyed hash. */
+export const claims = sqliteTable("claims", {
+  hash: text().primaryKey(),
+  expiresAt: integer("expires_at").notNull(),
+});
+
+export const files = sqliteTable(
+  "files",
+  {
+    space: text().notNull(),
+    path: text().notNull(),
+    bytes: integer().notNull(),
+    writtenBy: text("written_by").notNull(),
+    writtenAt: integer("written_at").notNull(),
+    // Last, so that reading the columns above does not read through it.
+    content: text().notNull(),
+  },
+  (table) => [primaryKey({ columns: [table.space, table.path] })],
+);
+
+/** The ledger. Days are UTC, and `counted` is what the caps count. */
+export const usage = sqliteTable(
+  "usage",
+  {
+    day: text().notNull(),
+    person: text().notNull(),
+    session: text().notNull(),
+    model: text().notNull(),
+    job: text().notNull(),
+    calls: integer().notNull(),
+    input: integer().notNull(),
+    output: integer().notNull(),
+    cached: integer().notNull(),
+    cacheWrite: integer("cache_write").notNull(),
+    reasoning: integer().notNull(),
+    counted: integer().notNull(),
+    cost: real().notNull(),
+    /** The session's number for the latest call in this row, so that a call sent twice counts once. */
+    lastCall: integer("last_call").notNull(),
+  },
+  (table) => [primaryKey({ columns: [table.day, table.person, table.session, table.model, table.job] })],
+);
+
+/** Each day's counted tokens, so that checking the bot's cap reads one row. */
+export const totals = sqliteTable("totals", {
+  day: text().primaryKey(),
+  bot: integer().notNull(),
+  others: integer().notNull(),
+});

@@ -1,0 +1,12 @@
+import type { Database } from "./database.ts";
+import { settings } from "./schema.ts";
+
+/** False if another change took this version first. */
+export async function insertSettings(database: Database, version: number, sealed: string): Promise<boolean> {
+  const inserted = await database
+    .insert(settings)
+    .values({ version, sealed, savedAt: Date.now() })
+    .onConflictDoNothing()
+    .returning({ version: settings.version });
+  return inserted.length > 0;
+}

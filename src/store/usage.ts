@@ -1,0 +1,92 @@
+import { and, desc, eq, gte, lt, type SQL, sql } from "drizzle-orm";
+import type { SQLiteColumn } from "drizzle-orm/sqlite-core";
+import type { Usage, UsageGrouping, UsageLine } from "nahida-sdk";
+import { DAY, utcDay } from "../core/time.ts";
+import type { Database } from "./database.ts";
+import { totals, usage } from "./schema.ts";
+
+const MAX_LINES = 100;
+
+/** One model call, as a session reports it. */
+export interface Charge extends Usage {
+  /** Rises with each call of the session. */
+  call: number;
+  day: string;
+  person: string;
+  byOwner: boolean;
+  model: string;
+  job: string;
+  counted: number;
+  cost: number;
+}
+
+function plusNew(column: SQLiteColumn): SQL {
+  return sql`${column} + excluded.${sql.identifier(column.name)}`;
+}
+
+const SUMS = ["calls", "input", "output", "cached", "cacheWrite", "reasoning", "counted", "cost"] as const;
+const ADD_CHARGE = {
+  target: [usage.day, usage.person, usage.session, usage.model, usage.job],
+  set: {
+    ...Object.fromEntries(SUMS.map((name) => [name, plusNew(usage[name])])),
+    lastCall: sql`excluded.last_call`,
+  },
+  setWhere: lt(usage.lastCall, sql`excluded.last_call`),
+};
+const ADD_TOTAL = { target: totals.day, set: { bot: plusNew(totals.bot), others: plusNew(totals.others) } };
+
+/** Adds a session's charges, oldest first, in one transaction. One that is in already changes nothing. */
+export async function addCharges(database: Database, session: string, charges: Charge[]): Promise<void> {
+  const [first, ...rest] = charges.flatMap(({ call, byOwner, ...charge }) => {
+    const { day, person, model, job, counted } = charge;
+    const isIn = sql`SELECT 1 FROM ${usage}
+      WHERE (day, person, session, model, job) = (${day}, ${person}, ${session}, ${model}, ${job})
+        AND last_call >= ${call}`;
+    return [
+      database
+        .insert(totals)
+        .select(sql`SELECT ${day}, ${counted}, ${byOwner ? 0 : counted} WHERE NOT EXISTS (${isIn})`)
+        .onConflictDoUpdate(ADD_TOTAL),
+      database
+        .insert(usage)
+        .values({ ...charge, session, calls: 1, lastCall: call })
+        .onConflictDoUpdate(ADD_CHARGE),
+    ];
+  });
+  if (first) await database.batch([first, ...rest]);
+}
+
+export interface UsageQuery {
+  by: UsageGrouping;
+  /** Today and the days before it. */
+  days: number;
+  person?: string;
+  session?: string;
+}
+
+export async function reportUsage(database: Database, query: UsageQuery): Promise<UsageLine[]> {
+  const { by, days, person, session } = query;
+  const total = (column: SQLiteColumn): SQL<number> => sql<number>`total(${column})`;
+  return database
+    .select({
+      key: usage[by],
+      calls: total(usage.calls),
+      input: total(usage.input),
+      output: total(usage.output),
+      cached: total(usage.cached),
+      cacheWrite: total(usage.cacheWrite),
+      reasoning: total(usage.reasoning),
+      cost: total(usage.cost),
+    })
+    .from(usage)
+    .where(
+      and(
+        gte(usage.day, utcDay(Date.now() - (days - 1) * DAY)),
+        person === undefined ? undefined : eq(usage.person, person),
+        session === undefined ? undefined : eq(usage.session, session),
+      ),
+    )
+    .groupBy(usage[by])
+    .orderBy(desc(total(usage.counted)))
+    .limit(MAX_LINES);
+}
