@@ -1,0 +1,44 @@
+import type { Caller, IncomingMessage } from "nahida-sdk";
+import { ellipsize } from "../core/clip.ts";
+import { localTime } from "../core/time.ts";
+import type { StoredImage } from "./entries.ts";
+
+const MAX_NAME = 64;
+const MAX_QUOTE = 2000;
+
+/** Only the bot writes header lines, so one that someone typed is made to look different. */
+export function defuse(text: string): string {
+  return text.replace(/\[(?=\s{0,8}(?:meta|note)\b)/gi, "(");
+}
+
+function quoted(text: string, length: number): string {
+  return JSON.stringify(defuse(ellipsize(text, length)));
+}
+
+/** A message as the model reads it. What changes from turn to turn goes here, never in the system prompt. */
+export function frameMessage(message: IncomingMessage, caller: Caller, timeZone: string): string {
+  const { quote, forwardedFrom } = message;
+  const fields = [
+    `time="${localTime(message.sentAt, timeZone)} ${timeZone}"`,
+    `from=${caller.identity}`,
+    `role=${caller.role}`,
+    `name=${quoted(caller.name, MAX_NAME)}`,
+    forwardedFrom !== undefined && `forwarded_from=${quoted(forwardedFrom, MAX_NAME)}`,
+    quote && `replying_to=${quote.sender ? quoted(quote.sender.name, MAX_NAME) : "you"}`,
+    quote && `quote=${quoted(quote.text, MAX_QUOTE)}`,
+  ];
+  return `[meta ${fields.filter(Boolean).join(" ")}]\n${defuse(message.text)}`;
+}
+
+/** Something that the bot itself tells the model. `body` may come from anywhere. */
+export function frameNote(note: string, body?: string): string {
+  return body === undefined ? `[note ${note}]` : `[note ${note}]\n${defuse(body)}`;
+}
+
+/** Stands for an image that is not in the request. */
+export function imageNote({ id, description }: StoredImage, canLookAgain: boolean): string {
+  const look = canLookAgain ? ` To look at it, call image_understand with {"id":"${id}"}.` : "";
+  return description
+    ? frameNote(`Image ${id} is not attached. Another model described it as follows.${look}`, description)
+    : frameNote(`Image ${id} is not attached, so you cannot see it.${look}`);
+}
