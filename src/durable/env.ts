@@ -1,0 +1,25 @@
+import type { AiBinding, Chat } from "nahida-sdk";
+import { sessionIdOf } from "../core/access.ts";
+import type { Settings } from "../core/settings/schema.ts";
+import type { SessionDurableObject } from "./session/object.ts";
+import type { SystemDurableObject } from "./system/object.ts";
+
+/** The bindings in wrangler.toml. Variables are read by name, through `variablesOf`. */
+export interface Env {
+  DB: D1Database;
+  BLOBS?: R2Bucket;
+  AI?: AiBinding;
+  SESSIONS: DurableObjectNamespace<SessionDurableObject>;
+  SYSTEM: DurableObjectNamespace<SystemDurableObject>;
+}
+
+export type SessionStub = DurableObjectStub<SessionDurableObject>;
+
+/** May create the session, in the region that the settings ask for. */
+export function sessionFor(env: Env, chat: Chat, { locationHint }: Settings): SessionStub {
+  return env.SESSIONS.getByName(sessionIdOf(chat), { locationHint });
+}
+
+export function system(env: Env): DurableObjectStub<SystemDurableObject> {
+  return env.SYSTEM.getByName("system");
+}

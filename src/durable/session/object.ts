@@ -1,0 +1,95 @@
+import { retryable } from "cloudflare:durable-objects";
+import { DurableObject } from "cloudflare:workers";
+import type { ChannelEvent, Chat } from "nahida-sdk";
+import { lastBot, recentBot } from "../current-bot.ts";
+import type { Env } from "../env.ts";
+import { accept, rememberLanguage } from "./intake.ts";
+import type { Notice } from "./outbox.ts";
+import { decision } from "./owners.ts";
+import { firstSight, forgetOldKeys } from "./seen.ts";
+import { Session } from "./session.ts";
+import { readStanding } from "./standing.ts";
+import { Store } from "./store.ts";
+import { claim, claimCodeIn, Doorstep } from "./strangers.ts";
+
+/** One chat or topic. Every method may be called twice with the same arguments, and does its work once. */
+export class SessionDurableObject extends DurableObject<Env> {
+  static {
+    const { receive, notify, decide, finish } = SessionDurableObject.prototype;
+    retryable(receive, notify, decide, finish);
+  }
+
+  readonly #doorstep = new Doorstep(this.env);
+  #session: Session | undefined;
+  /** Admission waits for D1, so events line up for it to keep their order. */
+  #line: Promise<unknown> = Promise.resolve();
+
+  /** Resolves once the event is stored, or has been turned away for good. */
+  receive(event: ChannelEvent): Promise<void> {
+    const received = this.#line.then(() => this.#admit(event));
+    this.#line = received.catch(() => undefined);
+    return received;
+  }
+
+  /** Says something on behalf of another session. `language` is the reader's tag, if the caller knows it. */
+  async notify(chat: Chat, { key, markdown, decides }: Notice, language?: string): Promise<void> {
+    const bot = await recentBot(this.env);
+    const session = this.#existing() ?? this.#create(chat);
+    session.watchdog.enter();
+    session.commit(() => {
+      if (!firstSight(session.store, `notice:${key}`)) return;
+      rememberLanguage(session, language);
+      const text = markdown[session.language(bot)];
+      session.outbox.say(
+        decides ? decision(text, decides, session.texts(bot), bot, chat.channel) : { markdown: text },
+      );
+    });
+  }
+
+  /** An owner's decision on a call that waits here. */
+  decide(code: string, choice: "approve" | "deny"): boolean {
+    return this.#existing()?.operations.decide(code, choice) ?? false;
+  }
+
+  /** The result of a call that a plugin deferred. */
+  finish(code: string, plugin: string, result: string): boolean {
+    return this.#existing()?.operations.finish(code, plugin, result) ?? false;
+  }
+
+  override async alarm(info?: AlarmInvocationInfo): Promise<void> {
+    const session = this.#existing();
+    if (!session) return;
+    await session.watchdog.serve(info?.isRetry ?? false);
+    forgetOldKeys(session.store);
+  }
+
+  async #admit(given: ChannelEvent): Promise<void> {
+    const { env } = this;
+    const { key, chat, sender } = given;
+    const code = claimCodeIn(given);
+    const isClaim = code !== undefined && (await claim(env, given, code));
+    const event: ChannelEvent = isClaim ? { type: "command", key, chat, sender, line: "start" } : given;
+
+    const standing = await readStanding(env, chat, sender, this.#existing()?.ledger).catch(
+      (error: unknown) => {
+        // With D1 down, a private chat that was let in before keeps its message. The run checks again.
+        if (chat.kind !== "private" || !this.#existing() || !lastBot(env)) throw error;
+        return undefined;
+      },
+    );
+    const bot = standing?.bot ?? (await recentBot(env));
+    if (standing && !standing.caller) return this.#doorstep.meet(event, bot);
+    accept(this.#existing() ?? this.#create(chat), event, bot, standing);
+  }
+
+  #existing(): Session | undefined {
+    const store = this.#session ? undefined : Store.open(this.ctx.storage);
+    if (store) this.#session = new Session(this.env, this.ctx.storage, store);
+    return this.#session;
+  }
+
+  #create(chat: Chat): Session {
+    this.#session = new Session(this.env, this.ctx.storage, Store.create(this.ctx.storage, chat));
+    return this.#session;
+  }
+}

@@ -1,0 +1,63 @@
+import { blob, integer, primaryKey, sqliteTable, text } from "drizzle-orm/sqlite-core";
+import type { Entry } from "../../agent/entries.ts";
+import type { InboxItem } from "./inbox.ts";
+import type { Operation } from "./operations.ts";
+import type { OutboxItem } from "./outbox.ts";
+
+// Times are milliseconds since the epoch. No table that a turn writes has an index: each would be billed.
+
+/** One row of JSON. Writing it costs the same however much of it has changed. */
+export const state = sqliteTable("state", {
+  id: integer().primaryKey(),
+  json: text().notNull(),
+});
+
+/** The keys of recent deliveries. */
+export const seen = sqliteTable("seen", {
+  key: text().primaryKey(),
+  at: integer().notNull(),
+});
+
+/** What has been accepted and not yet taken up. */
+export const inbox = sqliteTable("inbox", {
+  seq: integer().primaryKey(),
+  lane: text({ enum: ["queue", "now"] }).notNull(),
+  /** How often a command has been started. */
+  attempts: integer().notNull().default(0),
+  item: text({ mode: "json" }).$type<InboxItem>().notNull(),
+});
+
+export const history = sqliteTable("history", {
+  seq: integer().primaryKey(),
+  conversation: integer().notNull(),
+  run: text().notNull(),
+  at: integer().notNull(),
+  entry: text({ mode: "json" }).$type<Entry>().notNull(),
+});
+
+/** What is still to be sent and, with a `failure`, what never could be. */
+export const outbox = sqliteTable("outbox", {
+  seq: integer().primaryKey(),
+  at: integer().notNull(),
+  dueAt: integer("due_at").notNull(),
+  attempts: integer().notNull().default(0),
+  failure: text(),
+  item: text({ mode: "json" }).$type<OutboxItem>().notNull(),
+});
+
+export const operations = sqliteTable("operations", {
+  code: text().primaryKey(),
+  expiresAt: integer("expires_at").notNull(),
+  operation: text({ mode: "json" }).$type<Operation>().notNull(),
+});
+
+/** Large bodies in pieces that fit a row, for a bot that has no R2 bucket. */
+export const blobs = sqliteTable(
+  "blobs",
+  {
+    key: text().notNull(),
+    piece: integer().notNull(),
+    body: blob({ mode: "buffer" }).$type<Uint8Array>().notNull(),
+  },
+  (table) => [primaryKey({ columns: [table.key, table.piece] })],
+);

@@ -1,0 +1,139 @@
+import type { BotEvents, Chat, Fetch, Language, Sender } from "nahida-sdk";
+import { sessionIdOf } from "../../core/access.ts";
+import type { Log } from "../../core/log.ts";
+import { languageOf, type Texts, texts } from "../../core/texts.ts";
+import { withTimeout } from "../../core/time.ts";
+import { type Bot, registry } from "../../host/bot.ts";
+import { pluginContext, type Surroundings } from "../../host/plugin-context.ts";
+import { type Database, driverError, openDatabase } from "../../store/database.ts";
+import { lastBot, logOf } from "../current-bot.ts";
+import type { Env } from "../env.ts";
+import { Blobs } from "./blobs.ts";
+import { immediateCommands } from "./commands.ts";
+import { Compaction } from "./compaction.ts";
+import { History } from "./history.ts";
+import { Inbox } from "./inbox.ts";
+import { Ledger } from "./ledger.ts";
+import { Operations } from "./operations.ts";
+import { Outbox } from "./outbox.ts";
+import { Queue } from "./queue.ts";
+import { readStanding, type Standing } from "./standing.ts";
+import type { State } from "./state.ts";
+import type { Store } from "./store.ts";
+import { Watchdog } from "./watchdog.ts";
+
+const LISTENER_SECONDS = 10;
+
+/** A session that has tables: its parts, and what they share. */
+export class Session {
+  readonly env: Env;
+  readonly store: Store;
+  readonly id: string;
+  readonly chat: Chat;
+  readonly watchdog: Watchdog;
+  readonly inbox: Inbox;
+  readonly history: History;
+  readonly blobs: Blobs;
+  readonly outbox: Outbox;
+  readonly operations: Operations;
+  readonly ledger: Ledger;
+  readonly queue: Queue;
+  readonly compaction: Compaction;
+  /** Set only while an event that was just admitted starts its work, which then needs no second read. */
+  #freshStanding: Standing | undefined;
+
+  constructor(env: Env, storage: DurableObjectStorage, store: Store) {
+    this.env = env;
+    this.store = store;
+    this.chat = store.state.chat;
+    this.id = sessionIdOf(this.chat);
+    this.inbox = new Inbox(store);
+    this.history = new History(store);
+    this.blobs = new Blobs(store, env.BLOBS, this.id);
+    this.outbox = new Outbox(this);
+    this.operations = new Operations(this);
+    this.ledger = new Ledger(this);
+    this.queue = new Queue(this);
+    this.compaction = new Compaction(this);
+    this.watchdog = new Watchdog(
+      storage,
+      {
+        commands: immediateCommands(this),
+        outbox: this.outbox,
+        queue: this.queue,
+        operations: this.operations,
+        ledger: this.ledger,
+      },
+      (duty, error) => this.log.error("duty.failed", { duty, error: driverError(error) }),
+    );
+  }
+
+  get state(): State {
+    return this.store.state;
+  }
+
+  get log(): Log {
+    return logOf(this.env).with({ session: this.id, run: this.state.run?.id });
+  }
+
+  redact(text: string): string {
+    return lastBot(this.env)?.redact(text) ?? text;
+  }
+
+  /** Commits, and starts any work that this has made. `standing` is one that was read just now. */
+  commit(work: () => void, standing?: Standing): void {
+    this.store.commit(work);
+    this.#freshStanding = standing;
+    this.watchdog.tick();
+    this.#freshStanding = undefined;
+  }
+
+  readonly fetch: Fetch = async (input, init) => {
+    await this.watchdog.allowance.take("fetch");
+    return fetch(input, init);
+  };
+
+  /** D1, for one query. */
+  async database(): Promise<Database> {
+    await this.watchdog.allowance.take("query");
+    return openDatabase(this.env.DB);
+  }
+
+  async standingOf(sender: Sender): Promise<Standing> {
+    if (this.#freshStanding?.sender.id === sender.id) return this.#freshStanding;
+    await this.watchdog.allowance.take("query");
+    return readStanding(this.env, this.chat, sender, this.ledger);
+  }
+
+  surroundings(bot: Bot): Surroundings {
+    return { bot, fetch: this.fetch, log: this.log };
+  }
+
+  language(bot: Bot, sender?: Sender): Language {
+    const { choices, appLanguage } = this.state;
+    return choices.language ?? languageOf(sender?.language) ?? appLanguage ?? bot.settings.language;
+  }
+
+  texts(bot: Bot, sender?: Sender): Texts {
+    return texts[this.language(bot, sender)];
+  }
+
+  timeZone(bot: Bot): string {
+    return this.state.choices.timeZone ?? bot.settings.timeZone;
+  }
+
+  /** Listeners run beside the session's work, and their failures are only logged. */
+  emit<Name extends keyof BotEvents>(bot: Bot, name: Name, event: BotEvents[Name]): void {
+    if (!registry.events.has(name)) return;
+    const surroundings = this.surroundings(bot);
+    const emitted = registry.events.emit(name, structuredClone(event), async (plugin, listener) => {
+      await withTimeout(LISTENER_SECONDS, undefined, (signal) =>
+        listener(pluginContext(plugin, surroundings, signal)),
+      );
+    });
+    const logged = emitted.then((errors) => {
+      for (const error of errors) surroundings.log.warn("listener.failed", { name, error });
+    });
+    void this.watchdog.hold("listeners", logged);
+  }
+}

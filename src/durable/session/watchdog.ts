@@ -1,0 +1,136 @@
+import { backoff, MINUTE, SECOND } from "../../core/time.ts";
+import { Allowance } from "./allowance.ts";
+
+/** How long work can lie dead after a reset. */
+const WATCH_AFTER = 3 * SECOND;
+/** An alarm handler is ended after 15 minutes. */
+const LONGEST_STAY = 10 * MINUTE;
+
+/** One kind of a session's work. All that it needs to go on after a reset is in storage. */
+export interface Duty {
+  /** `undefined` while there is nothing to do. */
+  dueAt(): number | undefined;
+  /** Does one piece. It never runs twice at once, and is tried again later if it rejects. */
+  work(): Promise<void>;
+  /** Left for the alarm, so that it is off the path to a reply and is done in batches. */
+  lazy?: boolean;
+}
+
+interface Post {
+  name: string;
+  duty: Duty;
+  isWorking: boolean;
+  failures: number;
+  notBefore: number;
+}
+
+/**
+ * Starts each duty when it is due, and shares the object's one alarm among them. Work that nothing awaits
+ * can be evicted without a trace, so while any is under way the alarm is set or its handler is waiting on it.
+ */
+export class Watchdog {
+  readonly allowance = new Allowance(() => this.tick());
+  readonly #storage: DurableObjectStorage;
+  readonly #onError: (duty: string, error: unknown) => void;
+  readonly #posts: Post[];
+  #working = 0;
+  #armedFor: number | undefined;
+  /** Set while the alarm handler runs. It makes the handler look again. */
+  #rouse: (() => void) | undefined;
+
+  constructor(
+    storage: DurableObjectStorage,
+    duties: Record<string, Duty>,
+    onError: (duty: string, error: unknown) => void,
+  ) {
+    this.#storage = storage;
+    this.#onError = onError;
+    this.#posts = Object.entries(duties).map(([name, duty]) => ({
+      name,
+      duty,
+      isWorking: false,
+      failures: 0,
+      notBefore: 0,
+    }));
+  }
+
+  /** Call when a request comes in. If nothing else is under way, its invocation is the one that counts. */
+  enter(): void {
+    if (this.#working === 0 && !this.#rouse) this.allowance.refill();
+  }
+
+  /** Keeps the object alive for work that need not survive a reset. */
+  async hold(name: string, work: Promise<unknown>): Promise<void> {
+    this.#working++;
+    await work.catch((error: unknown) => this.#onError(name, error));
+    this.#working--;
+    this.#rouse?.();
+  }
+
+  /** Call after any commit that may have made work. The alarm is set in the same write. */
+  tick(): void {
+    const next = this.#startDue(false);
+    if (this.#rouse) this.#rouse();
+    else if (this.allowance.isAwaited) this.#arm(Date.now());
+    else if (this.#working > 0) this.#arm(Math.min(next, Date.now() + WATCH_AFTER));
+    else this.#arm(next);
+  }
+
+  /** The alarm handler. It stays while there is work under way, and serves every timer meanwhile. */
+  async serve(isRetry: boolean): Promise<void> {
+    // The platform retries an alarm only six times, so a retried one is exchanged for a new one at once.
+    const leaveAt = Date.now() + (isRetry ? 0 : LONGEST_STAY);
+    this.#armedFor = undefined;
+    this.allowance.refill();
+    let next = Date.now() + WATCH_AFTER;
+    try {
+      for (;;) {
+        const roused = Promise.withResolvers<void>();
+        this.#rouse = roused.resolve;
+        next = this.#startDue(true);
+        if (this.#working === 0 || this.allowance.isAwaited || Date.now() >= leaveAt) break;
+        const timer = setTimeout(() => roused.resolve(), Math.min(next, leaveAt) - Date.now());
+        await roused.promise;
+        clearTimeout(timer);
+      }
+    } finally {
+      this.#rouse = undefined;
+      this.#arm(this.#working > 0 ? Date.now() : next);
+    }
+  }
+
+  /** Returns when the next duty that is not under way will be due. */
+  #startDue(inAlarm: boolean): number {
+    let next = Infinity;
+    for (const post of this.#posts) {
+      const dueAt = post.isWorking ? undefined : post.duty.dueAt();
+      if (dueAt === undefined) continue;
+      const at = Math.max(dueAt, post.notBefore, post.duty.lazy && !inAlarm ? Date.now() + WATCH_AFTER : 0);
+      if (at <= Date.now()) void this.#work(post);
+      else next = Math.min(next, at);
+    }
+    return next;
+  }
+
+  async #work(post: Post): Promise<void> {
+    post.isWorking = true;
+    this.#working++;
+    try {
+      await post.duty.work();
+      post.failures = 0;
+    } catch (error) {
+      post.notBefore = Date.now() + backoff(post.failures++, SECOND, 5 * MINUTE);
+      this.#onError(post.name, error);
+    }
+    post.isWorking = false;
+    this.#working--;
+    this.tick();
+  }
+
+  /** Each call of `setAlarm` is billed as a row, and so would deleting the alarm be. An early one is kept. */
+  #arm(at: number): void {
+    if (at >= (this.#armedFor ?? Infinity)) return;
+    this.#armedFor = at;
+    void this.#storage.setAlarm(at);
+  }
+}

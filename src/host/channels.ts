@@ -1,0 +1,33 @@
+import { type Channel, ChannelError, type Chat, type Part } from "nahida-sdk";
+import { withTimeout } from "../core/time.ts";
+import { type Bot, registry } from "./bot.ts";
+import { configOf, pluginContext, type Surroundings } from "./plugin-context.ts";
+import type { Owned } from "./registry.ts";
+
+/** Long, because a send that is given up may have arrived, and is then sent twice. */
+const SEND_SECONDS = 60;
+
+export function channelOf({ channel }: Pick<Chat, "channel">): Owned<Channel> {
+  const owned = registry.channels.get(channel);
+  if (!owned) throw new ChannelError(`No plugin provides the channel ${channel}.`, { permanent: true });
+  return owned;
+}
+
+export function configuredChannels(bot: Bot): Owned<Channel>[] {
+  return [...registry.channels.values()].filter(({ plugin, item }) =>
+    item.isConfigured(configOf(bot, plugin)),
+  );
+}
+
+/** Where to reach an identity, if its channel is in use. */
+export function privateChatOf(bot: Bot, identity: string): Chat | undefined {
+  const channel = configuredChannels(bot).find(({ item }) => identity.startsWith(`${item.id}:`))?.item;
+  return channel?.privateChat(identity.slice(channel.id.length + 1));
+}
+
+export function sendPart(chat: Chat, part: Part, surroundings: Surroundings): Promise<void> {
+  const { plugin, item: channel } = channelOf(chat);
+  return withTimeout(SEND_SECONDS, undefined, (signal) =>
+    channel.send(chat, part, pluginContext(plugin, surroundings, signal)),
+  );
+}

@@ -1,0 +1,6 @@
+/** Made by the build from nahida.config.ts, nahida.yaml and package.json. */
+declare module "nahida:project" {
+  export const plugins: import("nahida-sdk").Plugin[];
+  export const settingsFile: Record<string, unknown>;
+  export const version: string;
+}

@@ -1,0 +1,41 @@
+import { Hono } from "hono";
+import { variablesOf } from "../core/settings/layers.ts";
+import { type Env, system } from "../durable/env.ts";
+import { ADMIN_TOKEN, SECRET_KEY } from "../host/bot.ts";
+import { api } from "./api/index.ts";
+import { errorResponse, HttpError } from "./errors.ts";
+import { webhooks } from "./webhooks.ts";
+
+export { SessionDurableObject } from "../durable/session/object.ts";
+export { SystemDurableObject } from "../durable/system/object.ts";
+
+const NEEDS_SECRETS = `Nahida is deployed, and needs its two secrets. In the bot's folder, run
+
+  npx wrangler secret put ${ADMIN_TOKEN}
+  npx wrangler secret put ${SECRET_KEY}
+
+and give each a different long random value. Keep both: the first is your login, and the second
+encrypts what the bot stores.
+`;
+
+function hasSecrets(env: Env): boolean {
+  const variables = variablesOf(env);
+  return variables(ADMIN_TOKEN) !== undefined && variables(SECRET_KEY) !== undefined;
+}
+
+const app = new Hono<{ Bindings: Env }>()
+  .get("/", (c) => c.text("Nahida is running. Talk to it in a chat.\n"))
+  .get("/health", (c) => c.json({ status: "ok" }))
+  .route("/webhooks", webhooks)
+  .route("/api/v1", api)
+  .notFound((c) => errorResponse(new HttpError(404, "not_found", "There is no such route."), c.env))
+  .onError((error, c) => errorResponse(error, c.env));
+
+export default {
+  fetch: (request, env, context) =>
+    hasSecrets(env) ? app.fetch(request, env, context) : new Response(NEEDS_SECRETS, { status: 503 }),
+  // A cron run has 10 ms of CPU, so it only passes the tick on.
+  async scheduled(_controller, env) {
+    if (hasSecrets(env)) await system(env).maintain();
+  },
+} satisfies ExportedHandler<Env>;
