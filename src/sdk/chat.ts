@@ -27,22 +27,29 @@ export interface Sender {
   /** A BCP 47 tag, where the channel reports one. */
   language?: string;
   isBot?: boolean;
+  /** Whether they run the group, where the event itself says. Otherwise `Channel.isAdmin` is asked. */
+  isAdmin?: boolean;
 }
 
 /** The person on whose authority a tool or command runs. */
 export interface Caller {
   /** `<channel>:<sender id>` */
   identity: string;
+  /** The identity that stands for all of this person's linked identities. */
+  person: string;
   name: string;
   role: Role;
 }
 
 /** A file that came with a message. The host downloads it through the channel. */
 export interface Attachment {
-  kind: "image";
+  /** `speech` is transcribed, and a `file` is read if it is text or a PDF. */
+  kind: "image" | "speech" | "video" | "file";
   /** What `Channel.download` needs. It is stored, so it must hold no credential. */
   ref: string;
   bytes?: number;
+  /** With its extension. */
+  name?: string;
 }
 
 interface ChannelEventBase {
@@ -67,6 +74,14 @@ export interface IncomingMessage extends ChannelEventBase {
   /** The original author's name, when the message was forwarded. */
   forwardedFrom?: string;
   attachments?: Attachment[];
+  /** Messages with the same album are one message, whose parts arrive one by one. */
+  album?: string;
+  /** Set when this is a new version of the message with the same `messageId`. Its `key` must be new. */
+  edited?: boolean;
+  /** Its number in the chat, where messages can come out of order or not at all. See `Channel.backfill`. */
+  sequence?: number;
+  /** Set when quotes or forwards are still to be fetched: whatever `Channel.expand` needs. It is stored. */
+  unexpanded?: string;
 }
 
 /** A command given by other means than typing the prefix, such as a button. */
@@ -75,6 +90,13 @@ export interface IncomingCommand extends ChannelEventBase {
   /** The name and arguments, with no prefix: `approve K7QP-2MXD`. */
   line: string;
 }
+
+/** Something that has happened to the chat itself. */
+export type ChatChange =
+  /** `to` is the chat's id from now on. Its session stays the same. */
+  | { type: "moved"; chat: Chat; to: string }
+  /** The bot was blocked or removed, and sends nothing there until it has `joined` or is written to. */
+  | { type: "left" | "joined"; chat: Chat };
 
 export type ChannelEvent = IncomingMessage | IncomingCommand;
 
@@ -110,4 +132,20 @@ export interface Part extends RichText {
   /** The id of a message to quote. */
   replyTo?: string;
   buttons?: Button[][];
+  /** The id of a preview that this takes the place of. If that is gone, it is sent as a new message. */
+  replaces?: string;
+}
+
+/** A whole reply, for a channel that has a way to send all of it as one message. */
+export interface Bundle extends Pick<Part, "replyTo" | "buttons" | "replaces"> {
+  markdown: string;
+  parts: RichText[];
+}
+
+export interface OutgoingFile {
+  name: string;
+  mime: string;
+  bytes: Uint8Array;
+  /** Plain text, of 1,000 UTF-16 units at most. */
+  caption?: string;
 }

@@ -19,6 +19,11 @@ export interface PluginContext<Config = unknown> {
   config: Config;
   /** Reaches only the hosts in the plugin's permissions, and follows no redirect by itself. */
   fetch: Fetch;
+  /**
+   * Sends a frame on one of this plugin's sockets, and resolves with the frame that answers `id`. Rejects with
+   * a `ChannelError`, which says `mayHaveArrived` unless nothing was connected.
+   */
+  callSocket(path: string, call: { id: string; frame: string; timeoutSeconds: number }): Promise<string>;
   /** Aborts when the call is stopped or runs out of time. */
   signal: AbortSignal;
   log: Logger;

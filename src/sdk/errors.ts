@@ -1,3 +1,5 @@
+import type { ChatChange } from "./chat.ts";
+
 export interface ErrorDetails {
   /** What the operator can do about it, as a sentence. */
   fix?: string;
@@ -81,6 +83,15 @@ export class ModelError extends NahidaError {
   }
 }
 
+export interface ChannelErrorDetails extends ErrorDetails {
+  permanent?: boolean;
+  retryAfterMs?: number;
+  /** What the failure reveals: that the chat has moved, or that the bot has left it. */
+  change?: ChatChange;
+  /** The call went out and no answer came. With `permanent`, nothing is sent in its place. */
+  mayHaveArrived?: boolean;
+}
+
 /**
  * A failed call to a chat platform. The outbox tries again unless it is `permanent`.
  *
@@ -90,10 +101,14 @@ export class ChannelError extends NahidaError {
   override name = "ChannelError";
   readonly permanent: boolean;
   readonly retryAfterMs: number | undefined;
+  readonly change: ChatChange | undefined;
+  readonly mayHaveArrived: boolean;
 
-  constructor(message: string, details: ErrorDetails & { permanent?: boolean; retryAfterMs?: number } = {}) {
+  constructor(message: string, details: ChannelErrorDetails = {}) {
     super(message, details);
     this.permanent = details.permanent ?? false;
+    this.change = details.change;
+    this.mayHaveArrived = details.mayHaveArrived ?? false;
     this.retryAfterMs = details.retryAfterMs;
   }
 }

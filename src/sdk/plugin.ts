@@ -6,7 +6,7 @@ import type { BotEvents } from "./events.ts";
 import type { Provider } from "./provider.ts";
 import type { Services } from "./services.ts";
 import type { Tool } from "./tool.ts";
-import type { Webhook } from "./webhook.ts";
+import type { Socket, Webhook } from "./webhook.ts";
 
 /** What a plugin may reach. Anything else throws `PermissionDenied`. */
 export interface Permissions {
@@ -22,6 +22,7 @@ export interface BotApi<Config = unknown> {
   registerChannel(channel: Channel<Config>): void;
   registerProvider(provider: Provider): void;
   registerWebhook(webhook: Webhook<Config>): void;
+  registerSocket(socket: Socket<Config>): void;
   on<Name extends keyof BotEvents>(
     name: Name,
     listener: (event: BotEvents[Name], context: PluginContext<Config>) => void | Promise<void>,

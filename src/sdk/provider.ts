@@ -138,4 +138,9 @@ export interface Provider {
    * for every failure, a stream that ends early included, and rejects if `signal` aborts.
    */
   complete(request: ModelRequest, context: ProviderContext): Promise<ModelResponse>;
+  /** Turns speech into text, on the same terms. `name` has the extension that tells the format. */
+  transcribe?(
+    speech: { model: string; name: string; bytes: Uint8Array },
+    context: ProviderContext,
+  ): Promise<{ text: string; usage?: Usage }>;
 }

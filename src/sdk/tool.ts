@@ -25,6 +25,8 @@ export interface Tool<Config = unknown, Input = unknown> {
   queue?: string;
   /** Set when results hold text from outside, such as a web page. It marks the conversation. */
   untrusted?: boolean;
+  /** The channels in whose chats it exists. Defaults to all. */
+  channels?: string[];
   /** Keeps the schema out of the prompt. The model sees the name, and finds the rest with `tool_search`. */
   rare?: boolean;
   /** Overrides the `tools.timeoutSeconds` setting. */

@@ -1,4 +1,4 @@
-import type { ChannelEvent } from "./chat.ts";
+import type { ChannelEvent, ChatChange } from "./chat.ts";
 import type { PluginContext } from "./context.ts";
 
 export interface InboundContext<Config = unknown> extends PluginContext<Config> {
@@ -6,9 +6,16 @@ export interface InboundContext<Config = unknown> extends PluginContext<Config> 
    * Hands an event of one of this plugin's channels to its session, and resolves once it is stored or
    * deliberately ignored. If it rejects, let the error through, so that the platform delivers again.
    */
-  receive(event: ChannelEvent): Promise<void>;
+  receive(event: ChannelEvent | ChatChange): Promise<void>;
   /** Ends an operation that a tool of this plugin deferred. False if it had ended already. */
   finishOperation(handle: string, result: string): Promise<boolean>;
+}
+
+export interface RouteAuth {
+  /** The variable that holds the secret. While it is unset, only a secret derived at set-up passes. */
+  variable: string;
+  /** Finds the secret that a request presents. */
+  presented(request: Request): string | null | undefined;
 }
 
 /**
@@ -17,11 +24,19 @@ export interface InboundContext<Config = unknown> extends PluginContext<Config> 
  */
 export interface Webhook<Config = unknown> {
   path: string;
-  auth: {
-    /** The variable that holds the secret. While it is unset, only a secret derived at set-up passes. */
-    variable: string;
-    /** Finds the secret that a request presents. */
-    presented(request: Request): string | null | undefined;
-  };
+  auth: RouteAuth;
   handle(body: string, context: InboundContext<Config>): Promise<void>;
+}
+
+/**
+ * A WebSocket at `/gateway/<path>` that a server dials. It hibernates while idle, and a new connection takes
+ * the place of the last. Text frames of up to 4 MB are passed on.
+ */
+export interface Socket<Config = unknown> {
+  path: string;
+  auth: RouteAuth;
+  /** The id of the `callSocket` that a frame answers. Any other frame goes to `handle`. */
+  answers(frame: string): string | undefined;
+  /** Frames are handled one at a time, in order. One that rejects is kept and handled again later. */
+  handle(frame: string, context: InboundContext<Config>): Promise<void>;
 }
