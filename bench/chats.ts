@@ -1,6 +1,8 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import type { World } from "../test/cli/world.ts";
+import { timed } from "./figures.ts";
 
-export const QUESTION = "What is a good way to learn the names of the trees in a forest near me?";
+const QUESTION = "What is a good way to learn the names of the trees in a forest near me?";
 
 /** With the markup that models write, since rendering it is part of the bot's work. */
 const ANSWER = [
@@ -23,11 +25,17 @@ export interface Target {
 let lastChat = 1000;
 export const newChat = (): number => ++lastChat;
 
-/** One message and its reply, with a model that streams its answer in about ten events and no delay. */
-export async function turn({ world, url }: Target, chat: number): Promise<void> {
-  world.model.respond(() => ({ text: ANSWER, chunkChars: 26 }));
+/** One message and its reply, with a model that streams its answer in about ten events. */
+export async function turn({ world, url }: Target, chat: number, delayMs = 0): Promise<void> {
+  world.model.respond(() => ({ text: ANSWER, chunkChars: 26, delayMs }));
   const reply = await world.ask(url, chat, QUESTION);
   if (!reply.endsWith(ENDING)) throw new Error(`Chat ${chat} got something else than the answer: ${reply}`);
+}
+
+/** Lets the work that follows the last reply end first. */
+export async function timedTurn(target: Target, chat: number): Promise<number> {
+  await sleep(40);
+  return timed(() => turn(target, chat));
 }
 
 export const BURST_CHATS = 50;

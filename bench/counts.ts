@@ -4,6 +4,8 @@ import { type Metered, startMetered } from "./metered.ts";
 import type { Counts } from "./orders.ts";
 
 const CHATS = 5;
+/** Long enough for the typing indicator to show and for a watchdog alarm to go off. */
+const SLOW_MODEL_MS = 6000;
 
 /** Per turn. The deletes are those that removing every row which the turn left would take, history too. */
 export interface Cost extends Counts {
@@ -78,24 +80,37 @@ export async function turnCosts(bot: Metered): Promise<TurnCosts> {
   return { first: { ...first, requestBytes }, later: await costOf(bot, chats, act), chats };
 }
 
+export function slowTurnCost(bot: Metered, { chats }: TurnCosts): Promise<Cost> {
+  return costOf(bot, chats.slice(0, 1), (chat) => turn(bot, chat, SLOW_MODEL_MS));
+}
+
+export const objectTotal = (cost: Cost): number => cost.objectRows + cost.objectDeletes;
+export const d1Total = (cost: Cost): number => cost.d1Rows + cost.d1Deletes;
+
 export async function counts(): Promise<Figure[]> {
   await using stack = new AsyncDisposableStack();
-  const floor = await turnCosts(await startMetered(stack, "floor"));
-  const bot = await turnCosts(await startMetered(stack, "bot"));
-  const figure = (name: string, pick: (costs: TurnCosts) => number): Figure => ({
+  async function measure(subject: "floor" | "bot"): Promise<TurnCosts & { slow: Cost }> {
+    const metered = await startMetered(stack, subject);
+    const costs = await turnCosts(metered);
+    return { ...costs, slow: await slowTurnCost(metered, costs) };
+  }
+  const [floor, bot] = [await measure("floor"), await measure("bot")];
+  const figure = (name: string, pick: (costs: typeof bot) => number): Figure => ({
     name,
     base: [pick(floor)],
     bot: [pick(bot)],
   });
   return [
     figure("Object rows written", ({ later }) => later.objectRows),
-    figure("Object rows written, with later deletes", ({ later }) => later.objectRows + later.objectDeletes),
+    figure("Object rows written, with later deletes", ({ later }) => objectTotal(later)),
     figure("Object rows read", ({ later }) => later.objectRowsRead),
-    figure("D1 rows written, with later deletes", ({ later }) => later.d1Rows + later.d1Deletes),
+    figure("D1 rows written, with later deletes", ({ later }) => d1Total(later)),
     figure("D1 round trips", ({ later }) => later.d1Trips),
     figure("Fetches", ({ later }) => later.fetches),
+    figure("6 s model: object rows, with later deletes", ({ slow }) => objectTotal(slow)),
+    figure("6 s model: fetches", ({ slow }) => slow.fetches),
     figure("A chat's first turn: object rows written", ({ first }) => first.objectRows),
-    figure("A chat's first turn: D1 round trips", ({ first }) => first.d1Trips),
+    figure("A chat's first turn: D1 rows written", ({ first }) => first.d1Rows),
     figure("A chat's first turn: model request (bytes)", ({ first }) => first.requestBytes),
   ];
 }

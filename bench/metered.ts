@@ -1,7 +1,6 @@
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
-import type { Variables } from "../src/cli/variables.ts";
 import type { Target } from "./chats.ts";
 import { FLOOR_BINDINGS } from "./floor-bindings.ts";
 import { startInProcess } from "./in-process.ts";
@@ -24,15 +23,10 @@ export interface Metered extends Target {
   settle(chats: number[]): Promise<void>;
 }
 
-export async function startMetered(
-  stack: AsyncDisposableStack,
-  subject: "bot" | "floor",
-  variables: Variables = {},
-): Promise<Metered> {
+export async function startMetered(stack: AsyncDisposableStack, subject: "bot" | "floor"): Promise<Metered> {
   const { world, url } = await startInProcess(stack, {
     entry: join(import.meta.dirname, `workers/metered-${subject}.ts`),
     wrangler: subject === "floor" ? FLOOR_BINDINGS : undefined,
-    variables,
   });
 
   async function order<Answer>(body: Order): Promise<Answer> {

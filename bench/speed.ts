@@ -4,12 +4,10 @@ import pidusage from "pidusage";
 import { PACKAGE_ROOT } from "../src/cli/project.ts";
 import { listening, type Running, Sandbox } from "../test/cli/launch.ts";
 import { startWorld, type World } from "../test/cli/world.ts";
-import { BURST_CHATS, burst, newChat, type Target, turn, warmUp } from "./chats.ts";
+import { BURST_CHATS, burst, newChat, type Target, timedTurn, turn, warmUp } from "./chats.ts";
 import { type Figure, interleave, median, type Pair, quantile, timed } from "./figures.ts";
 
 const WARM_TURNS = 20;
-/** Lets the work that follows a reply end before the other side is timed. */
-const AFTER_TURN_MS = 40;
 const AFTER_BURST_MS = 500;
 /** Longer than a watchdog alarm, and than the 10 s after which an idle object is evicted. */
 const DEFERRED_WORK_MS = 12_000;
@@ -59,12 +57,7 @@ async function latency(subjects: Pair<Subject>, rounds: number): Promise<Figure[
   for (let round = 0; round < rounds; round++) {
     const chat = newChat();
     await Promise.all([turn(subjects.base, chat), turn(subjects.bot, chat)]);
-    samples.push(
-      await interleave(subjects, WARM_TURNS, async (subject) => {
-        await sleep(AFTER_TURN_MS);
-        return timed(() => turn(subject, chat));
-      }),
-    );
+    samples.push(await interleave(subjects, WARM_TURNS, (subject) => timedTurn(subject, chat)));
   }
   const figure = (name: string, pick: (times: number[]) => number): Figure => ({
     name: `Reply in a warm chat, ${name} (ms)`,

@@ -39,7 +39,8 @@ async function say(text: string): Promise<string> {
   telegram.enqueue(telegram.message({ from: PERSON, text }));
   const replies = await telegram.waitFor(PERSON.id, telegram.sentTo(PERSON.id).length + 1, 30_000);
   const reply = replies.at(-1)?.text ?? "";
-  show("Nahida", `${reply}\n`);
+  show("Nahida", reply);
+  console.log();
   return reply;
 }
 

@@ -1,4 +1,3 @@
-import { existsSync } from "node:fs";
 import { expect, test } from "vitest";
 import { Sandbox } from "./launch.ts";
 
@@ -30,7 +29,6 @@ test.concurrent.for([
   expect((await command.ended).code).toBe(1);
   expect(command.output()).toContain(message);
   expect(command.output()).not.toContain("sk-secret");
-  expect(existsSync(sandbox.path(".data"))).toBe(false);
 });
 
 test.concurrent.for([

@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { costOf, turnCosts } from "../../bench/counts.ts";
+import { costOf, d1Total, objectTotal, slowTurnCost, turnCosts } from "../../bench/counts.ts";
 import { startMetered } from "../../bench/metered.ts";
 
 const stack = new AsyncDisposableStack();
@@ -12,10 +12,11 @@ beforeAll(async () => {
 });
 afterAll(() => stack.disposeAsync());
 
-test("a tool-free turn writes at most 16 object rows and 4 D1 rows, later deletes included", () => {
-  const { objectRows, objectDeletes, d1Rows, d1Deletes } = costs.later;
-  expect(objectRows + objectDeletes).toBeLessThanOrEqual(16);
-  expect(d1Rows + d1Deletes).toBeLessThanOrEqual(4);
+test("a tool-free turn writes at most 16 object rows and 4 D1 rows, later deletes included", async () => {
+  for (const cost of [costs.later, await slowTurnCost(bot, costs)]) {
+    expect(objectTotal(cost)).toBeLessThanOrEqual(16);
+    expect(d1Total(cost)).toBeLessThanOrEqual(4);
+  }
 });
 
 test("the meter sees a turn's writes to D1", async () => {

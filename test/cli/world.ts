@@ -10,7 +10,7 @@ export interface World extends AsyncDisposable {
   model: ModelServer;
   /** For a bot that polls, and has yet to be claimed. */
   polling: Variables;
-  /** For a bot that takes webhooks and serves everyone, as fast as they write. */
+  /** For a bot that takes webhooks and serves everyone, as fast and as much as they write. */
   open: Variables;
   /** Posts a private message to a bot's webhook, and resolves once it is accepted. */
   post(url: string, chat: number, text: string): Promise<void>;
@@ -50,6 +50,10 @@ export async function startWorld(): Promise<World> {
       TELEGRAM_WEBHOOK_SECRET: WEBHOOK_SECRET,
       NAHIDA_ACCESS: "open",
       NAHIDA_PLUGIN_TELEGRAM_PRIVATE_MESSAGES_PER_MINUTE: "1000000",
+      NAHIDA_SPENDING_GUEST_RUNS_PER_MINUTE: "1000000",
+      NAHIDA_SPENDING_BOT_TOKENS: "1000000000",
+      NAHIDA_SPENDING_PERSON_TOKENS: "1000000000",
+      NAHIDA_SPENDING_CHAT_TOKENS: "1000000000",
     },
     post,
     async ask(url, chat, text) {
