@@ -5,7 +5,7 @@ import type { Model } from "./routing.ts";
 import { estimateTokens } from "./tokens.ts";
 
 /** Messages get this much even if the system prompt and the tools leave less. */
-const LEAST_ROOM = 256;
+const LEAST_ROOM = 512;
 /** Token counts are estimates, so a tenth of the window is kept free. */
 const USABLE = 0.9;
 

@@ -132,7 +132,7 @@ export function connectModels(kinds: Kinds, settings: Settings, ai: AiBinding | 
   const primary =
     (settings.model === undefined ? undefined : resolve("model", settings.model, usual)) ?? usual;
   const fallbacks = settings.fallbackModels.flatMap((spec) => resolve("fallbackModels", spec, primary) ?? []);
-  for (const id of catalogue.providers.filter((id) => !models.some((model) => model.provider === id))) {
+  for (const id of primary ? [] : catalogue.providers) {
     problems.push(
       `The provider ${id} has no model. Set NAHIDA_MODEL=${id}/<model>, or list providers.${id}.models.`,
     );
