@@ -5,7 +5,7 @@ import { type Metered, startMetered } from "./metered.ts";
 
 const LONG = 100_000;
 const IN_VIEW = 100;
-const TURNS = 10;
+const TURNS = 20;
 
 /** A chat whose first exchange is stored again and again, until it has `messages` messages. */
 async function seededChat(bot: Metered, messages: number): Promise<number> {

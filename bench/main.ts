@@ -8,14 +8,11 @@ import { recovery } from "./recovery.ts";
 import { firstReply, speed } from "./speed.ts";
 
 const BESIDE_FLOOR = { base: "Floor", bot: "Nahida" };
-/** For the cases that start a process in each round. */
-const third = (rounds: number): number => Math.ceil(rounds / 3);
 
 const CASES: Record<string, (rounds: number) => Promise<string>> = {
   speed: async (rounds) => table(BESIDE_FLOOR, await speed(rounds)),
   counts: async () => table(BESIDE_FLOOR, await counts()),
-  start: async (rounds) =>
-    table(BESIDE_FLOOR, [...(await firstReply(third(rounds))), ...(await recovery(third(rounds)))]),
+  start: async (rounds) => table(BESIDE_FLOOR, [...(await firstReply(rounds)), ...(await recovery(rounds))]),
   history: async (rounds) => table({ base: "Short", bot: "Long" }, await longHistory(rounds)),
   profile,
 };
@@ -29,7 +26,7 @@ await program
   .name("npm run bench --")
   .description("Measure the bot beside a minimal one. docs/performance.md has the method.")
   .addArgument(new Argument("[cases...]", "by default, all but profile").choices(Object.keys(CASES)))
-  .option("--rounds <number>", "how often to measure", parseRounds, 9)
+  .option("--rounds <number>", "how often to measure", parseRounds, 3)
   .action(async (chosen: string[], { rounds }: { rounds: number }) => {
     const machine = `${availableParallelism()} cores of ${cpus()[0]?.model}`;
     console.log(`${machine}, ${process.platform}, load ${loadavg()[0]?.toFixed(1)}, ${rounds} rounds`);

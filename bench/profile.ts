@@ -7,6 +7,7 @@ import { startInProcess } from "./in-process.ts";
 
 const SAMPLE_MICROSECONDS = 200;
 const SHOWN = 25;
+const LOADS_PER_ROUND = 3;
 
 const LOADS: Record<string, (target: Target) => Promise<unknown>> = {
   warm: (target) => converse(target, BURST_CHATS / 2).then(() => converse(target, BURST_CHATS / 2)),
@@ -98,10 +99,10 @@ export async function profile(rounds: number): Promise<string> {
   const reports: string[] = [];
   for (const [name, load] of Object.entries(LOADS)) {
     await call("Profiler.start");
-    for (let round = 0; round < rounds; round++) await load(target);
+    for (let count = 0; count < rounds * LOADS_PER_ROUND; count++) await load(target);
     const { profile } = await call("Profiler.stop");
     writeFileSync(`${name}.cpuprofile`, JSON.stringify(profile));
-    const title = `${name}.cpuprofile: ${profile.samples.length} samples in ${rounds * BURST_CHATS} turns`;
+    const title = `${name}.cpuprofile: ${profile.samples.length} samples in ${rounds * LOADS_PER_ROUND * BURST_CHATS} turns`;
     reports.push(`${title}\n${hotSpots(profile, bundle.modules)}`);
   }
   return reports.join("\n\n");

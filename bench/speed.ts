@@ -7,6 +7,8 @@ import { startWorld, type World } from "../test/cli/world.ts";
 import { BURST_CHATS, burst, newChat, type Target, timedTurn, turn, warmUp } from "./chats.ts";
 import { type Figure, interleave, median, type Pair, quantile, timed } from "./figures.ts";
 
+const BURSTS = 9;
+const WARM_CHATS = 3;
 const WARM_TURNS = 20;
 const AFTER_BURST_MS = 500;
 /** Longer than a watchdog alarm, and than the 10 s after which an idle object is evicted. */
@@ -52,10 +54,9 @@ async function usage(subject: Subject): Promise<{ cpuMs: number; bytes: number }
   };
 }
 
-async function latency(subjects: Pair<Subject>, rounds: number): Promise<Figure[]> {
+async function latency(subjects: Pair<Subject>): Promise<Figure[]> {
   const samples: Pair<number[]>[] = [];
-  for (let round = 0; round < rounds; round++) {
-    const chat = newChat();
+  for (const chat of Array.from({ length: WARM_CHATS }, newChat)) {
     await Promise.all([turn(subjects.base, chat), turn(subjects.bot, chat)]);
     samples.push(await interleave(subjects, WARM_TURNS, (subject) => timedTurn(subject, chat)));
   }
@@ -67,16 +68,16 @@ async function latency(subjects: Pair<Subject>, rounds: number): Promise<Figure[
   return [figure("p50", median), figure("p90", (times) => quantile(times, 0.9))];
 }
 
-async function bursts(subjects: Pair<Subject>, rounds: number): Promise<Figure[]> {
+async function bursts(subjects: Pair<Subject>): Promise<Figure[]> {
   const before = { base: await usage(subjects.base), bot: await usage(subjects.bot) };
-  const rates = await interleave(subjects, rounds, async (subject) => {
+  const rates = await interleave(subjects, BURSTS, async (subject) => {
     await sleep(AFTER_BURST_MS);
     return (BURST_CHATS * 1000) / (await timed(() => burst(subject)));
   });
   await sleep(DEFERRED_WORK_MS);
   const after = { base: await usage(subjects.base), bot: await usage(subjects.bot) };
   const perTurn = (side: "base" | "bot"): number[] => [
-    (after[side].cpuMs - before[side].cpuMs) / (rounds * BURST_CHATS),
+    (after[side].cpuMs - before[side].cpuMs) / (BURSTS * BURST_CHATS),
   ];
   return [
     { name: `${BURST_CHATS} new chats at once (turns/s)`, ...rates },
@@ -85,12 +86,21 @@ async function bursts(subjects: Pair<Subject>, rounds: number): Promise<Figure[]
   ];
 }
 
+/** Each round has new processes, since CPU time differs by a fifth from one process to the next. */
 export async function speed(rounds: number): Promise<Figure[]> {
-  await using stack = new AsyncDisposableStack();
-  const subjects = await warmSubjects(stack);
-  // Bursts go first: they end with a wait for deferred work, which keeps it out of the latency.
-  const throughput = await bursts(subjects, rounds);
-  return [...(await latency(subjects, rounds)), ...throughput];
+  const figures: Figure[] = [];
+  for (let round = 0; round < rounds; round++) {
+    await using stack = new AsyncDisposableStack();
+    const subjects = await warmSubjects(stack);
+    // Bursts go first: they end with a wait for deferred work, which keeps it out of the latency.
+    const throughput = await bursts(subjects);
+    figures.push(...(await latency(subjects)), ...throughput);
+  }
+  return [...Map.groupBy(figures, ({ name }) => name)].map(([name, all]) => ({
+    name,
+    base: all.flatMap(({ base }) => base ?? []),
+    bot: all.flatMap(({ bot }) => bot),
+  }));
 }
 
 export async function firstReply(rounds: number): Promise<Figure[]> {
