@@ -1,7 +1,7 @@
 // Plays a conversation through the real bot, with the test servers in place of Telegram and the model.
 import { styleText } from "node:util";
 import { Sandbox } from "../test/cli/launch.ts";
-import { startWorld } from "../test/cli/world.ts";
+import { startWorld, type World } from "../test/cli/world.ts";
 import type { Answer, SeenRequest } from "../test/servers/model.ts";
 
 const PERSON = { id: 42, first_name: "Traveler" };
@@ -25,29 +25,35 @@ function script({ messages, lastUserText }: SeenRequest): Answer {
     : { toolCalls: [{ name: "workspace_read", input: { path: NOTE.path } }] };
 }
 
-console.log("This is the real bot on workerd. Telegram is a local stand-in, and the model is scripted.\n");
+async function play({ telegram, model, polling }: World, sandbox: Sandbox): Promise<void> {
+  async function say(text: string): Promise<string> {
+    show("You", text);
+    telegram.enqueue(telegram.message({ from: PERSON, text }));
+    const replies = await telegram.waitFor(PERSON.id, telegram.sentTo(PERSON.id).length + 1, 30_000);
+    const reply = replies.at(-1)?.text ?? "";
+    show("Nahida", reply);
+    console.log();
+    return reply;
+  }
 
-await using world = await startWorld();
-await using sandbox = new Sandbox();
-process.once("SIGINT", () => sandbox[Symbol.asyncDispose]().finally(() => process.exit(130)));
-world.model.respond(script);
-const bot = await sandbox.start(world.polling);
-
-async function say(text: string): Promise<string> {
-  const { telegram } = world;
-  show("You", text);
-  telegram.enqueue(telegram.message({ from: PERSON, text }));
-  const replies = await telegram.waitFor(PERSON.id, telegram.sentTo(PERSON.id).length + 1, 30_000);
-  const reply = replies.at(-1)?.text ?? "";
-  show("Nahida", reply);
-  console.log();
-  return reply;
+  console.log("This is the real bot on workerd. Telegram is a local stand-in, and the model is scripted.\n");
+  model.respond(script);
+  const bot = await sandbox.start(polling);
+  await say(await bot.printed(/`(\/claim \S+)`/));
+  await say(`Write this down: ${NOTE.content}`);
+  await say("/new");
+  if (!(await say("What did I ask you to write down?")).includes(NOTE.content)) {
+    throw new Error(`The bot did not read the note back. Its log:\n${bot.output()}`);
+  }
+  console.log("To run it with Telegram and a real model: npm start");
 }
 
-await say(await bot.printed(/`(\/claim \S+)`/));
-await say(`Write this down: ${NOTE.content}`);
-await say("/new");
-if (!(await say("What did I ask you to write down?")).includes(NOTE.content)) {
-  throw new Error(`The bot did not read the note back. Its log:\n${bot.output()}`);
+// Ctrl+C comes once from the terminal and again from each process above this one.
+const interrupted = new Promise((resolve) => process.on("SIGINT", resolve));
+{
+  await using world = await startWorld();
+  await using sandbox = new Sandbox();
+  await Promise.race([play(world, sandbox), interrupted]);
 }
-console.log("To run it with Telegram and a real model: npm start");
+// An interrupted wait for a reply would hold the process until its timeout.
+process.exit();
