@@ -1,5 +1,7 @@
-CREATE TABLE `claims` (
-	`hash` text PRIMARY KEY NOT NULL,
+CREATE TABLE `codes` (
+	`issuer` text PRIMARY KEY NOT NULL,
+	`role` text NOT NULL,
+	`hash` text NOT NULL,
 	`expires_at` integer NOT NULL
 );
 --> statement-breakpoint
@@ -11,6 +13,18 @@ CREATE TABLE `files` (
 	`written_at` integer NOT NULL,
 	`content` text NOT NULL,
 	PRIMARY KEY(`space`, `path`)
+);
+--> statement-breakpoint
+CREATE TABLE `groups` (
+	`id` text PRIMARY KEY NOT NULL,
+	`enabled` integer,
+	`trigger` text,
+	`former_id` text
+);
+--> statement-breakpoint
+CREATE TABLE `links` (
+	`identity` text PRIMARY KEY NOT NULL,
+	`person` text NOT NULL
 );
 --> statement-breakpoint
 CREATE TABLE `people` (

@@ -1,10 +1,16 @@
-CREATE TABLE `blobs` (
-	`key` text NOT NULL,
-	`piece` integer NOT NULL,
-	`body` blob NOT NULL,
-	PRIMARY KEY(`key`, `piece`)
+CREATE TABLE `asides` (
+	`slot` integer PRIMARY KEY NOT NULL,
+	`aside` text NOT NULL
 );
 --> statement-breakpoint
+CREATE TABLE `blobs` (
+	`seq` integer PRIMARY KEY NOT NULL,
+	`key` text NOT NULL,
+	`name` text NOT NULL,
+	`bytes` integer NOT NULL
+);
+--> statement-breakpoint
+CREATE UNIQUE INDEX `blobs_key_unique` ON `blobs` (`key`);--> statement-breakpoint
 CREATE TABLE `history` (
 	`seq` integer PRIMARY KEY NOT NULL,
 	`conversation` integer NOT NULL,
@@ -16,6 +22,8 @@ CREATE TABLE `history` (
 CREATE TABLE `inbox` (
 	`seq` integer PRIMARY KEY NOT NULL,
 	`lane` text NOT NULL,
+	`place` integer NOT NULL,
+	`ready_at` integer NOT NULL,
 	`attempts` integer DEFAULT 0 NOT NULL,
 	`item` text NOT NULL
 );
@@ -33,6 +41,13 @@ CREATE TABLE `outbox` (
 	`attempts` integer DEFAULT 0 NOT NULL,
 	`failure` text,
 	`item` text NOT NULL
+);
+--> statement-breakpoint
+CREATE TABLE `pieces` (
+	`key` text NOT NULL,
+	`piece` integer NOT NULL,
+	`body` blob NOT NULL,
+	PRIMARY KEY(`key`, `piece`)
 );
 --> statement-breakpoint
 CREATE TABLE `seen` (

@@ -4,7 +4,7 @@ import { localTime } from "../core/time.ts";
 import type { StoredImage } from "./entries.ts";
 
 const MAX_NAME = 64;
-const MAX_QUOTE = 2000;
+const MAX_QUOTE = 8000;
 
 /** Only the bot writes header lines, so one that someone typed is made to look different. */
 export function defuse(text: string): string {
@@ -16,15 +16,22 @@ function quoted(text: string, length: number): string {
 }
 
 /** A message as the model reads it. What changes from turn to turn goes here, never in the system prompt. */
-export function frameMessage(message: IncomingMessage, caller: Caller, timeZone: string): string {
+export function frameMessage(
+  message: IncomingMessage,
+  caller: Pick<Caller, "identity" | "name" | "role">,
+  timeZone: string,
+): string {
   const { quote, forwardedFrom } = message;
   const fields = [
     `time="${localTime(message.sentAt, timeZone)} ${timeZone}"`,
     `from=${caller.identity}`,
     `role=${caller.role}`,
     `name=${quoted(caller.name, MAX_NAME)}`,
+    message.edited && "edited=true",
     forwardedFrom !== undefined && `forwarded_from=${quoted(forwardedFrom, MAX_NAME)}`,
-    quote && `replying_to=${quote.sender ? quoted(quote.sender.name, MAX_NAME) : "you"}`,
+    quote &&
+      `replying_to=${quote.sender ? quoted(`${message.chat.channel}:${quote.sender.id}`, MAX_NAME) : "you"}`,
+    quote?.sender && `their_name=${quoted(quote.sender.name, MAX_NAME)}`,
     quote && `quote=${quoted(quote.text, MAX_QUOTE)}`,
   ];
   return `[meta ${fields.filter(Boolean).join(" ")}]\n${defuse(message.text)}`;

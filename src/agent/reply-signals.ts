@@ -39,3 +39,12 @@ export function mayBecomeSignal(start: string): boolean {
   const text = start.replace(/^\s*```\w*|[\s*`]/g, "").toUpperCase();
   return OPENINGS.some((opening) => opening.startsWith(text)) || withoutSignal(start) === "";
 }
+
+/** What may be shown of an answer that is still being written: nothing that could end up as a signal. */
+export function withoutPossibleSignal(start: string): string {
+  if (mayBecomeSignal(start)) return "";
+  const tail = /[A-Z_]+$/.exec(start.slice(-REACH))?.[0];
+  return tail && SIGNALS.some((token) => token.startsWith(tail))
+    ? start.slice(0, -tail.length)
+    : withoutSignal(start);
+}

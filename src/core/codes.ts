@@ -14,19 +14,27 @@ export function normalizeCode(typed: string): string {
 }
 
 /** 80 random bits: `K7QP-2MXD-9HTW-C4NB`. */
-export function newClaimCode(): string {
+export function newSecretCode(): string {
   return [4, 4, 4, 4].map(randomCode).join("-");
 }
 
-/** What is stored of a claim code, so that reading the database does not give it away. */
-export function claimHash(secretKey: string, code: string): Promise<string> {
-  return deriveToken(secretKey, `claim:${normalizeCode(code)}`);
+export interface SecretCode {
+  purpose: "claim" | "link";
+  code: string;
 }
 
-/** The claim code in `/claim CODE`, in `start CODE`, or sent alone. */
-export function findClaimCode(text: string): string | undefined {
-  const match = /^(?:\S{0,8}(?:claim|start)\s+)?((?:[2-9A-HJ-NP-Z]{4}-){3}[2-9A-HJ-NP-Z]{4})$/i.exec(
-    text.trim(),
-  );
-  return match?.[1];
+/** What is stored of a code, so that reading the database does not give it away. */
+export function hashOfCode(secretKey: string, { purpose, code }: SecretCode): Promise<string> {
+  return deriveToken(secretKey, `${purpose}:${normalizeCode(code)}`);
+}
+
+const TYPED_CODE = /^(?:\S{0,8}(claim|start|link)\s+)?((?:[2-9A-HJ-NP-Z]{4}-){3}[2-9A-HJ-NP-Z]{4})$/i;
+
+/**
+ * A claim code counts after `claim`, after `start` or alone. A link code counts after `link` only, so that
+ * nobody is linked to another person by opening an address.
+ */
+export function findSecretCode(text: string): SecretCode | undefined {
+  const [, command, code] = TYPED_CODE.exec(text.trim()) ?? [];
+  return code ? { purpose: command?.toLowerCase() === "link" ? "link" : "claim", code } : undefined;
 }

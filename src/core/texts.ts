@@ -22,6 +22,7 @@ export const texts = defineTexts({
     unclaimed: (prefix: string) =>
       `This bot has no owner yet. If you set it up, send \`${prefix}claim CODE\` with the code that set-up gave you.`,
     badClaim: "That claim code is wrong, used or expired. Run set-up again for a new one.",
+    badLink: "That link code is wrong, used or expired. Ask for a new one on your other account.",
     pairingRequest: (name: string, identity: string) => `${name} (${identity}) asks to use this bot.`,
     admitted: "You have been let in. Send your message again, and I will answer it.",
     approvalRequest: (tool: string, name: string, identity: string, session: string) =>
@@ -33,8 +34,19 @@ export const texts = defineTexts({
     unknownCommand: (typed: string, prefix: string) =>
       `There is no command ${typed}. \`${prefix}help\` lists them.`,
     didYouMean: (typed: string, meant: string) => `There is no command ${typed}. Did you mean ${meant}?`,
-    needsRole: (command: string, role: Role) =>
-      `Only ${role === "owner" ? "an owner" : "a member or an owner"} can use ${command} here.`,
+    needsRole: (command: string, role: Role | "admin") => {
+      const who = {
+        guest: "a guest",
+        member: "a member or an owner",
+        admin: "an owner or an admin",
+        owner: "an owner",
+      };
+      return `Only ${who[role]} can use ${command} here.`;
+    },
+    busy: "I have too many messages waiting here. Ask me again in a little while.",
+    paused: (name: string) =>
+      `${name}, that was a lot of quick messages. In case you are a bot, I will not answer you for five minutes.`,
+    usingTools: (names: string) => `⏳ Using ${names}…`,
     commandFailed: (command: string) => `${command} failed.`,
     commandTimedOut: (command: string) => `${command} took too long and was stopped.`,
     commandInterrupted: (command: string) =>
@@ -79,6 +91,7 @@ export const texts = defineTexts({
     unclaimed: (prefix) =>
       `这个机器人还没有主人。如果是你部署的，请发送 \`${prefix}claim 认领码\`，认领码在初始化时给出。`,
     badClaim: "认领码有误、已用过或已过期。请重新初始化以获取新的认领码。",
+    badLink: "关联码有误、已用过或已过期。请在你的另一个账号上重新获取。",
     pairingRequest: (name, identity) => `${name}（${identity}）申请使用这个机器人。`,
     admitted: "主人已批准你使用。请重新发送消息，我就会回答。",
     approvalRequest: (tool, name, identity, session) =>
@@ -89,8 +102,13 @@ export const texts = defineTexts({
     deny: "拒绝",
     unknownCommand: (typed, prefix) => `没有 ${typed} 这个命令。发送 \`${prefix}help\` 查看全部命令。`,
     didYouMean: (typed, meant) => `没有 ${typed} 这个命令。你是想用 ${meant} 吗？`,
-    needsRole: (command, role) =>
-      `在这里只有${role === "owner" ? "主人" : "成员或主人"}可以使用 ${command}。`,
+    needsRole: (command, role) => {
+      const who = { guest: "访客", member: "成员或主人", admin: "主人或群管理员", owner: "主人" };
+      return `在这里只有${who[role]}可以使用 ${command}。`;
+    },
+    busy: "这里排队的消息太多了，请稍后再问我。",
+    paused: (name) => `${name}，你连续快速发了很多条消息。为防止机器人之间互相回复，我五分钟内不会再回答你。`,
+    usingTools: (names) => `⏳ 正在使用 ${names}…`,
     commandFailed: (command) => `${command} 执行失败。`,
     commandTimedOut: (command) => `${command} 耗时过长，已停止。`,
     commandInterrupted: (command) => `执行 ${command} 时我被重启了，无法确定它是否已完成。`,

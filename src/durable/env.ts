@@ -1,6 +1,7 @@
 import type { AiBinding, Chat } from "nahida-sdk";
 import { sessionIdOf } from "../core/access.ts";
 import type { Settings } from "../core/settings/schema.ts";
+import type { GatewayDurableObject } from "./gateway/object.ts";
 import type { SessionDurableObject } from "./session/object.ts";
 import type { SystemDurableObject } from "./system/object.ts";
 
@@ -10,6 +11,7 @@ export interface Env {
   BLOBS?: R2Bucket;
   AI?: AiBinding;
   SESSIONS: DurableObjectNamespace<SessionDurableObject>;
+  GATEWAYS: DurableObjectNamespace<GatewayDurableObject>;
   SYSTEM: DurableObjectNamespace<SystemDurableObject>;
 }
 

@@ -28,8 +28,15 @@ export const SECRET_KEY = "NAHIDA_SECRET_KEY";
 const LEAST_SECRET_LENGTH = 16;
 
 export const registry = loadPlugins(plugins);
-export const toolbox = new Toolbox(registry.tools);
 export const schema = settingsSchema(registry.plugins);
+
+const toolboxes = new Map<string, Toolbox>();
+
+export function toolboxOf(channel: string): Toolbox {
+  const toolbox = toolboxes.get(channel) ?? new Toolbox(registry.tools, channel);
+  toolboxes.set(channel, toolbox);
+  return toolbox;
+}
 
 /** The bot under one version of its settings. */
 export interface Bot {
@@ -97,7 +104,7 @@ export function resolveBot(env: { AI?: AiBinding }, saved: Bot["saved"]): Bot {
   const secretVariables = [
     ADMIN_TOKEN,
     SECRET_KEY,
-    ...[...registry.webhooks.values()].map(({ item }) => item.auth.variable),
+    ...[...registry.webhooks.values(), ...registry.sockets.values()].map(({ item }) => item.auth.variable),
   ];
   const redact = redactor([
     ...secretValues(schema, settings),

@@ -1,11 +1,11 @@
-import { type Channel, ChannelError, type Chat, type Part } from "nahida-sdk";
+import { type Channel, ChannelError, type Chat, type PluginContext } from "nahida-sdk";
 import { withTimeout } from "../core/time.ts";
 import { type Bot, registry } from "./bot.ts";
 import { configOf, pluginContext, type Surroundings } from "./plugin-context.ts";
 import type { Owned } from "./registry.ts";
 
 /** Long, because a send that is given up may have arrived, and is then sent twice. */
-const SEND_SECONDS = 60;
+export const SENDING = { seconds: 60 };
 
 export function channelOf({ channel }: Pick<Chat, "channel">): Owned<Channel> {
   const owned = registry.channels.get(channel);
@@ -25,9 +25,13 @@ export function privateChatOf(bot: Bot, identity: string): Chat | undefined {
   return channel?.privateChat(identity.slice(channel.id.length + 1));
 }
 
-export function sendPart(chat: Chat, part: Part, surroundings: Surroundings): Promise<void> {
+/** Calls a channel with its plugin's context, for `seconds` at most. */
+export function callChannel<Result>(
+  chat: Pick<Chat, "channel">,
+  surroundings: Surroundings,
+  { seconds, signal: parent }: { seconds: number; signal?: AbortSignal },
+  call: (channel: Channel, context: PluginContext) => Result | Promise<Result>,
+): Promise<Result> {
   const { plugin, item: channel } = channelOf(chat);
-  return withTimeout(SEND_SECONDS, undefined, (signal) =>
-    channel.send(chat, part, pluginContext(plugin, surroundings, signal)),
-  );
+  return withTimeout(seconds, parent, (signal) => call(channel, pluginContext(plugin, surroundings, signal)));
 }

@@ -1,4 +1,13 @@
-import type { ChannelEvent, Chat, Command, Role } from "nahida-sdk";
+import {
+  type Caller,
+  type ChannelEvent,
+  type Chat,
+  type Command,
+  type CommandSummary,
+  hasRole,
+  type Language,
+  type Role,
+} from "nahida-sdk";
 import type { Settings } from "../core/settings/schema.ts";
 import { registry } from "./bot.ts";
 import type { Owned } from "./registry.ts";
@@ -39,6 +48,37 @@ export function findCommand(line: string, { commands }: Settings): CommandCall {
   };
 }
 
-export function leastRole(command: Command, chat: Chat): Role {
-  return (chat.kind === "group" ? command.groupRole : undefined) ?? command.role ?? "owner";
+export function leastRole(command: Command, kind: Chat["kind"]): Role | "admin" {
+  return (kind === "group" ? command.groupRole : undefined) ?? command.role ?? "owner";
+}
+
+type Rights = Pick<Caller, "role" | "isGroupAdmin">;
+
+export function mayUse(
+  command: Command,
+  kind: Chat["kind"],
+  { role, isGroupAdmin = false }: Rights,
+): boolean {
+  const least = leastRole(command, kind);
+  return least === "admin" ? isGroupAdmin || role === "owner" : hasRole(role, least);
+}
+
+export function usableCommands(kind: Chat["kind"], rights: Rights): Command[] {
+  const commands = new Set([...registry.commands.values()].map(({ item }) => item));
+  return [...commands].filter((command) => mayUse(command, kind, rights));
+}
+
+export function summaryOf({ name, description }: Command, language: Language): CommandSummary {
+  return { name, description: typeof description === "string" ? description : description[language] };
+}
+
+/** A channel's menu sends `/name`, so a channel with another prefix gets an empty one. */
+export function menuOf(
+  settings: Settings,
+  { channel, kind }: Omit<Chat, "id">,
+  role: Role,
+  language: Language,
+): CommandSummary[] {
+  const offered = prefixOf(settings, channel) === "/" ? usableCommands(kind, { role }) : [];
+  return offered.filter((command) => command.menu).map((command) => summaryOf(command, language));
 }

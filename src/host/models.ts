@@ -25,6 +25,7 @@ export interface Models extends Catalogue {
   /** Absent while no model is configured. */
   primary: Model | undefined;
   fallbacks: Model[];
+  speech: Model | undefined;
   problems: string[];
 }
 
@@ -82,7 +83,7 @@ function wantedProviders(
   ai: AiBinding | undefined,
 ): Map<string, ProviderSettings> {
   const wanted = new Map(Object.entries(settings.providers));
-  const specs = [settings.model, ...settings.fallbackModels];
+  const specs = [settings.model, settings.speechModel, ...settings.fallbackModels];
   for (const [id, { item }] of kinds) {
     const isNamed = specs.some((spec) => spec?.startsWith(`${id}/`));
     if (!wanted.has(id) && (isNamed || (item.auth === "ai-binding" && ai)))
@@ -137,5 +138,11 @@ export function connectModels(kinds: Kinds, settings: Settings, ai: AiBinding | 
       `The provider ${id} has no model. Set NAHIDA_MODEL=${id}/<model>, or list providers.${id}.models.`,
     );
   }
-  return { ...catalogue, connections, primary: primary ?? fallbacks[0], fallbacks, problems };
+  const speech = settings.speechModel === undefined ? undefined : findModel(catalogue, settings.speechModel);
+  if (settings.speechModel !== undefined && !connections.get(speech?.provider ?? "")?.provider.transcribe) {
+    problems.push(
+      `speechModel is ${settings.speechModel}. Give it as <provider>/<model>, of a provider that transcribes.`,
+    );
+  }
+  return { ...catalogue, connections, speech, primary: primary ?? fallbacks[0], fallbacks, problems };
 }

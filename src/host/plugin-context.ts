@@ -1,12 +1,13 @@
 import { type Fetch, PermissionDenied, type Plugin, type PluginContext, type Services } from "nahida-sdk";
 import type { Log } from "../core/log.ts";
 import { isTree } from "../core/settings/shape.ts";
-import type { Bot } from "./bot.ts";
+import { type Bot, registry } from "./bot.ts";
 
 /** Where a plugin's call is being made: in a session, or in a request to the Worker. */
 export interface Surroundings {
   bot: Bot;
   fetch: Fetch;
+  callSocket: PluginContext["callSocket"];
   log: Log;
 }
 
@@ -33,7 +34,7 @@ export function configOf(bot: Bot, plugin: Plugin): unknown {
 
 export function pluginContext(
   plugin: Plugin,
-  { bot, fetch, log }: Surroundings,
+  { bot, fetch, callSocket, log }: Surroundings,
   signal: AbortSignal,
 ): PluginContext {
   const config = configOf(bot, plugin);
@@ -41,6 +42,10 @@ export function pluginContext(
     config,
     signal,
     log: log.with({ plugin: plugin.id }),
+    async callSocket(path, call) {
+      if (registry.sockets.get(path)?.plugin === plugin) return callSocket(path, call);
+      throw new PermissionDenied(`The socket ${path} does not belong to the plugin ${plugin.id}.`);
+    },
     fetch: fetchOnly((url) => mayReach(plugin, config, url), `The plugin ${plugin.id}`, fetch),
   };
 }
@@ -62,5 +67,8 @@ export function permittedServices(plugin: Plugin, services: Services): Services 
     approvals: permitted("approvals"),
     archive: permitted("archive"),
     usage: permitted("usage"),
+    sending: permitted("sending"),
+    group: permitted("group"),
+    people: permitted("people"),
   };
 }

@@ -8,6 +8,7 @@ import {
   type PluginContext,
   PluginError,
   type Provider,
+  type Socket,
   type Tool,
   type Webhook,
 } from "nahida-sdk";
@@ -30,6 +31,7 @@ export interface Registry {
   channels: Map<string, Owned<Channel>>;
   providers: Map<string, Owned<Provider>>;
   webhooks: Map<string, Owned<Webhook>>;
+  sockets: Map<string, Owned<Socket>>;
   events: EventBus<BotEvents, ListenerScope>;
   /** Why a plugin was left out. */
   problems: string[];
@@ -81,6 +83,7 @@ function load(registry: Registry, plugin: Plugin): void {
     registerChannel: (channel) => add("channel", registry.channels, channel.id, ID, channel),
     registerProvider: (provider) => add("provider", registry.providers, provider.id, ID, provider),
     registerWebhook: (webhook) => add("webhook", registry.webhooks, webhook.path, ID, webhook),
+    registerSocket: (socket) => add("socket", registry.sockets, socket.path, ID, socket),
     on(name, listener) {
       additions.push(() =>
         registry.events.on(name, (event, scope) => scope(plugin, (context) => listener(event, context))),
@@ -100,6 +103,7 @@ export function loadPlugins(plugins: Plugin[]): Registry {
     channels: new Map(),
     providers: new Map(),
     webhooks: new Map(),
+    sockets: new Map(),
     events: new EventBus(),
     problems: [],
   };

@@ -52,13 +52,13 @@ export interface CheckedCall extends Owned<Tool> {
   input: unknown;
 }
 
-/** The tools as the model meets them. */
+/** The tools as the model meets them in one channel's chats. */
 export class Toolbox {
   readonly #tools: Map<string, Owned<Tool>>;
   readonly #listings = new Map<Role, ToolListing>();
 
-  constructor(tools: Map<string, Owned<Tool>>) {
-    this.#tools = tools;
+  constructor(tools: Map<string, Owned<Tool>>, channel: string) {
+    this.#tools = new Map([...tools].filter(([, { item }]) => item.channels?.includes(channel) ?? true));
   }
 
   #permitted(role: Role): Tool[] {

@@ -39,7 +39,7 @@ export function workspaceService({ database, chat, caller, isSuspect }: Workspac
     const path = normalize(given);
     const isShared = path === "AGENTS.md" || path === "SOUL.md" || path.startsWith("shared/");
     const instruction = INSTRUCTION_FILES.find((name) => name === path);
-    return { space: isShared ? SHARED_SPACE : spaceOf(chat, caller.identity), path, instruction };
+    return { space: isShared ? SHARED_SPACE : spaceOf(chat, caller.person), path, instruction };
   }
 
   function needsApproval({ space, path, instruction }: ReturnType<typeof locate>): boolean {

@@ -39,6 +39,8 @@ export interface Caller {
   person: string;
   name: string;
   role: Role;
+  /** Whether they run this group. It is looked up for commands only. */
+  isGroupAdmin?: boolean;
 }
 
 /** A file that came with a message. The host downloads it through the channel. */

@@ -10,6 +10,8 @@ export interface CommandSummary {
 export interface CommandContext<Config = unknown> extends CallContext<Config> {
   /** What starts a command on this channel, usually `/`. */
   prefix: string;
+  /** The identity of the person whose message the command replies to. */
+  repliedTo?: string;
   /** The commands that the caller may use here, described in their language. */
   commands(): CommandSummary[];
 }
@@ -25,8 +27,12 @@ export interface Command<Config = unknown> {
   description: string | Record<Language, string>;
   /** The least role that may use it. Defaults to `owner`. */
   role?: Role;
-  /** The least role that may use it in a group, where that differs. */
-  groupRole?: Role;
+  /** The least role that may use it in a group, where that differs. `admin`: the group's own, or an owner. */
+  groupRole?: Role | "admin";
+  /** Put it in the channel's command menu, which is best kept short. */
+  menu?: boolean;
+  /** Its arguments go to the model as a message. `run` is called only when there are none. */
+  prompts?: boolean;
   /** Run at once instead of waiting in line behind the session's run. */
   immediate?: boolean;
   /** Whether running it twice is harmless. Only then is it run again after a reset. */

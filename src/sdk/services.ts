@@ -1,3 +1,4 @@
+import type { OutgoingFile, Role } from "./chat.ts";
 import type { ReasoningLevel, Usage } from "./provider.ts";
 import type { Language } from "./texts.ts";
 
@@ -51,7 +52,7 @@ export interface ContextReport {
 /** The session that the call is made in. */
 export interface SessionService {
   status(): Promise<SessionStatus>;
-  /** Stops the run. Anyone may stop their own, and an owner any. */
+  /** Stops the run. Anyone may stop their own, and an owner or the group's admin any. */
   stop(): Promise<"stopped" | "idle" | "not-yours">;
   /** Starts another conversation. The earlier ones stay stored. */
   startConversation(): Promise<void>;
@@ -76,6 +77,52 @@ export interface ArchiveService {
   readText(id: string, offset: number): Promise<{ text: string; length: number; next?: number }>;
   /** Has a model that can see answer a question about an image, or describe it. */
   describeImage(id: string, question?: string): Promise<string>;
+  /** Fetches an attachment of a message that was not for the bot, and returns what can be read of it. */
+  download(id: string): Promise<string>;
+  /** An image or a file that was sent to this chat. */
+  file(id: string): Promise<{ name: string; bytes: Uint8Array }>;
+}
+
+/** Sends to this chat, through its outbox. */
+export interface SendingService {
+  /** Resolves with the form that the file arrived in, or `undefined` if it is still waiting to be sent. */
+  sendFile(file: Omit<OutgoingFile, "mime">): Promise<string | undefined>;
+}
+
+export const TRIGGERS = ["mention", "command", "always"] as const;
+export type Trigger = (typeof TRIGGERS)[number];
+
+export interface GroupSettings {
+  /** Whether every member is a guest here. Only an owner may change it. */
+  enabled: boolean;
+  /** What wakes the bot. The group's own admins may change it too. */
+  trigger: Trigger;
+}
+
+/** Throws an `InputError` in a private chat. */
+export interface GroupService {
+  read(): Promise<GroupSettings>;
+  change(changes: Partial<GroupSettings>): Promise<GroupSettings>;
+}
+
+export interface Person {
+  identity: string;
+  name: string;
+  role: Role | "banned";
+}
+
+/** All but linking is for owners. Listing and linking work in private chats only. */
+export interface PeopleService {
+  /** The newest 100 of those who were let in, given a role or banned by command. */
+  list(): Promise<Person[]>;
+  /** `null` forgets them. Returns the role that they have now, which the settings can raise. */
+  setRole(identity: string, role: Person["role"] | null): Promise<Person["role"] | undefined>;
+  /** They are a stranger again. False if they were not banned. */
+  unban(identity: string): Promise<boolean>;
+  /** A code that makes another identity the caller's own, if it sends `link CODE` within ten minutes. */
+  linkCode(): Promise<string>;
+  /** Parts the caller's identity from those that it is linked with. False if there are none. */
+  unlink(): Promise<boolean>;
 }
 
 export const USAGE_GROUPINGS = ["day", "model", "person", "session", "job"] as const;
@@ -129,4 +176,7 @@ export interface Services {
   approvals: ApprovalService;
   archive: ArchiveService;
   usage: UsageService;
+  sending: SendingService;
+  group: GroupService;
+  people: PeopleService;
 }

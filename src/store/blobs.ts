@@ -18,6 +18,12 @@ export class BucketBlobs {
     return (await this.#bucket.get(this.#prefix + key))?.bytes();
   }
 
+  async delete(keys: string[]): Promise<void> {
+    for (let at = 0; at < keys.length; at += LIST_PAGE) {
+      await this.#bucket.delete(keys.slice(at, at + LIST_PAGE).map((key) => this.#prefix + key));
+    }
+  }
+
   async deleteAll(): Promise<void> {
     for (let more = true; more; ) {
       const page = await this.#bucket.list({ prefix: this.#prefix, limit: LIST_PAGE });

@@ -1,6 +1,7 @@
-import { and, eq, gt, sql } from "drizzle-orm";
+import { and, desc, eq, inArray, or } from "drizzle-orm";
+import type { Person } from "nahida-sdk";
 import type { Database } from "./database.ts";
-import { claims, people } from "./schema.ts";
+import { links, people, requests } from "./schema.ts";
 
 export async function listOwners(database: Database): Promise<string[]> {
   const rows = await database
@@ -10,25 +11,46 @@ export async function listOwners(database: Database): Promise<string[]> {
   return rows.map((row) => row.identity);
 }
 
-/** Opens a claim, and closes any earlier one. */
-export async function openClaim(database: Database, hash: string, expiresAt: number): Promise<void> {
-  await database.batch([database.delete(claims), database.insert(claims).values({ hash, expiresAt })]);
+export function listPeople(database: Database, limit: number): Promise<Person[]> {
+  const { identity, name, role } = people;
+  return database.select({ identity, name, role }).from(people).orderBy(desc(people.addedAt)).limit(limit);
 }
 
-/** Uses up the claim and makes this person an owner, in one transaction. False if no such claim is open. */
-export async function redeemClaim(
+/** The identity that stands for this one's person, and those that are linked to it. */
+export async function identitiesOf(database: Database, identity: string): Promise<[string, ...string[]]> {
+  const linked = database.select({ person: links.person }).from(links).where(eq(links.identity, identity));
+  const rows = await database
+    .select()
+    .from(links)
+    .where(or(eq(links.person, identity), inArray(links.person, linked)));
+  return [rows[0]?.person ?? identity, ...rows.map((row) => row.identity)];
+}
+
+/** The role is the person's: whatever their other identities had goes, and so does a request to be let in. */
+export async function setRole(
   database: Database,
-  hash: string,
-  person: { identity: string; name: string },
-): Promise<boolean> {
-  const now = Date.now();
-  const isOpen = and(eq(claims.hash, hash), gt(claims.expiresAt, now));
-  const [, used] = await database.batch([
+  [person, ...others]: [string, ...string[]],
+  role: Person["role"] | null,
+): Promise<void> {
+  const forget = database.delete(people).where(inArray(people.identity, role ? others : [person, ...others]));
+  const close = database
+    .delete(requests)
+    .where(and(eq(requests.kind, "pairing"), eq(requests.subject, person)));
+  const give = (given: Person["role"]) =>
     database
       .insert(people)
-      .select(sql`SELECT ${person.identity}, ${person.name}, 'owner', ${now} FROM ${claims} WHERE ${isOpen}`)
-      .onConflictDoUpdate({ target: people.identity, set: { role: "owner" } }),
-    database.delete(claims).where(isOpen).returning(),
-  ]);
-  return used.length > 0;
+      .values({ identity: person, name: "", role: given, addedAt: Date.now() })
+      .onConflictDoUpdate({ target: people.identity, set: { role: given } });
+  await database.batch([forget, close, ...(role ? [give(role)] : [])]);
+}
+
+/** False if the identity was linked with no other. */
+export async function unlink(database: Database, identity: string): Promise<boolean> {
+  const involved = or(eq(links.identity, identity), eq(links.person, identity));
+  return (await database.delete(links).where(involved).returning()).length > 0;
+}
+
+export async function liftBan(database: Database, identities: string[]): Promise<boolean> {
+  const isBanned = and(inArray(people.identity, identities), eq(people.role, "banned"));
+  return (await database.delete(people).where(isBanned).returning()).length > 0;
 }

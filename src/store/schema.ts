@@ -1,5 +1,5 @@
 import { index, integer, primaryKey, real, sqliteTable, text } from "drizzle-orm/sqlite-core";
-import type { Role } from "nahida-sdk";
+import type { Person, Role, Trigger } from "nahida-sdk";
 
 // Times are milliseconds since the epoch. Every index costs one more billed row for each write.
 
@@ -15,7 +15,7 @@ export const people = sqliteTable(
   {
     identity: text().primaryKey(),
     name: text().notNull(),
-    role: text().$type<Role>().notNull(),
+    role: text().$type<Person["role"]>().notNull(),
     addedAt: integer("added_at").notNull(),
   },
   (table) => [index("people_role").on(table.role)],
@@ -35,10 +35,28 @@ export const requests = sqliteTable("requests", {
   expiresAt: integer("expires_at").notNull(),
 });
 
-/** The one claim code that is open, as a keyed hash. */
-export const claims = sqliteTable("claims", {
-  hash: text().primaryKey(),
+/** The claim and link codes that are open, as keyed hashes. Each issuer has one at most. */
+export const codes = sqliteTable("codes", {
+  /** The person who asked for a link code. Empty for the claim code. */
+  issuer: text().primaryKey(),
+  role: text().$type<Role>().notNull(),
+  hash: text().notNull(),
   expiresAt: integer("expires_at").notNull(),
+});
+
+/** Identities that belong to the person of another. That other is never linked itself. */
+export const links = sqliteTable("links", {
+  identity: text().primaryKey(),
+  person: text().notNull(),
+});
+
+/** What has been chosen for a group. A null follows the settings. */
+export const groups = sqliteTable("groups", {
+  id: text().primaryKey(),
+  enabled: integer({ mode: "boolean" }),
+  trigger: text().$type<Trigger>(),
+  /** The chat id that the group had before it moved, under which its sessions and files stay. */
+  formerId: text("former_id"),
 });
 
 export const files = sqliteTable(

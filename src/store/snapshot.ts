@@ -1,8 +1,9 @@
-import { sql } from "drizzle-orm";
-import type { Role } from "nahida-sdk";
+import { type SQL, sql } from "drizzle-orm";
+import type { Person, Trigger } from "nahida-sdk";
+import { PERSON_SPACE } from "../core/access.ts";
 import { type Database, prepared } from "./database.ts";
 import { SHARED_SPACE } from "./files.ts";
-import { files, people, settings, totals, usage } from "./schema.ts";
+import { files, groups, links, people, settings, totals, usage } from "./schema.ts";
 
 const param = sql.placeholder;
 
@@ -18,23 +19,38 @@ const versions = {
 
 const selectVersions = prepared((database) => database.select(versions).from(sql`(SELECT 1)`).prepare());
 
+function json<Value>(query: SQL): SQL<Value> {
+  return query.mapWith((text: string): Value => JSON.parse(text));
+}
+
 const selectSnapshot = prepared((database) =>
   database
     .select({
       ...versions,
-      role: sql<Role | null>`(SELECT role FROM ${people} WHERE identity = ${param("identity")})`,
-      instructions: sql`(
+      person: sql<string>`me`,
+      roles: json<Snapshot["roles"]>(
+        sql`(SELECT json_group_array(role) FROM ${people} WHERE identity IN (sender, me))`,
+      ),
+      groupEnabled: sql<0 | 1 | null>`enabled`,
+      trigger: sql<Trigger | null>`"trigger"`,
+      formerId: sql<string | null>`former_id`,
+      instructions: json<Snapshot["instructions"]>(sql`(
         SELECT json_group_object(path, content) FROM ${files}
         WHERE (space = ${SHARED_SPACE} AND path IN ('AGENTS.md', 'SOUL.md'))
-          OR (space = ${param("space")} AND path = 'USER.md')
-      )`.mapWith((json: string): Record<string, string> => JSON.parse(json)),
-      botSpent: sql<number>`(SELECT total(bot) FROM ${totals} WHERE day = ${param("day")})`,
-      othersSpent: sql<number>`(SELECT total(others) FROM ${totals} WHERE day = ${param("day")})`,
-      personSpent: sql<number>`(
-        SELECT total(counted) FROM ${usage} WHERE day = ${param("day")} AND person = ${param("identity")}
-      )`,
+          OR (space = coalesce(${param("groupSpace")}, ${PERSON_SPACE} || me) AND path = 'USER.md')
+      )`),
+      botSpent: sql<number>`coalesce(bot, 0)`,
+      othersSpent: sql<number>`coalesce(others, 0)`,
+      personSpent: sql<number>`(SELECT total(counted) FROM ${usage} WHERE day = today AND person = me)`,
     })
-    .from(sql`(SELECT 1)`)
+    .from(
+      sql`(
+        SELECT sender, today, coalesce((SELECT person FROM ${links} WHERE identity = sender), sender) AS me
+        FROM (SELECT ${param("identity")} AS sender, ${param("day")} AS today)
+      )
+      LEFT JOIN ${groups} ON id = ${param("group")}
+      LEFT JOIN ${totals} ON day = today`,
+    )
     .prepare(),
 );
 
@@ -45,7 +61,11 @@ export interface Versions {
 }
 
 export interface Snapshot extends Versions {
-  role: Role | null;
+  person: string;
+  roles: Person["role"][];
+  groupEnabled: 0 | 1 | null;
+  trigger: Trigger | null;
+  formerId: string | null;
   instructions: Record<string, string>;
   botSpent: number;
   othersSpent: number;
@@ -64,7 +84,13 @@ export async function readVersions(database: Database, knownVersion: number): Pr
 /** All that a turn needs from D1, in its one round trip. */
 export async function readSnapshot(
   database: Database,
-  query: { knownVersion: number; identity: string; space: string; day: string },
+  query: {
+    knownVersion: number;
+    identity: string;
+    day: string;
+    group: string | null;
+    groupSpace: string | null;
+  },
 ): Promise<Snapshot> {
   return only(await selectSnapshot(database).get(query));
 }

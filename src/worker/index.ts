@@ -4,8 +4,10 @@ import { type Env, system } from "../durable/env.ts";
 import { ADMIN_TOKEN, SECRET_KEY } from "../host/bot.ts";
 import { api } from "./api/index.ts";
 import { errorResponse, HttpError } from "./errors.ts";
+import { sockets } from "./sockets.ts";
 import { webhooks } from "./webhooks.ts";
 
+export { GatewayDurableObject } from "../durable/gateway/object.ts";
 export { SessionDurableObject } from "../durable/session/object.ts";
 export { SystemDurableObject } from "../durable/system/object.ts";
 
@@ -27,6 +29,7 @@ const app = new Hono<{ Bindings: Env }>()
   .get("/", (c) => c.text("Nahida is running. Talk to it in a chat.\n"))
   .get("/health", (c) => c.json({ status: "ok" }))
   .route("/webhooks", webhooks)
+  .route("/gateway", sockets)
   .route("/api/v1", api)
   .notFound((c) => errorResponse(new HttpError(404, "not_found", "There is no such route."), c.env))
   .onError((error, c) => errorResponse(error, c.env));

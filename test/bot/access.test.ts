@@ -179,6 +179,7 @@ test("in a group the bot answers a mention, a reply and a command, from people w
     expect.stringContaining("owner"),
   ]);
   expect(bot.telegram.sent).toHaveLength(3);
+  expect(bot.model.requests).toHaveLength(2);
   expect(bot.telegram.sent.every((message) => message.replyTo)).toBe(true);
 });
 

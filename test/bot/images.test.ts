@@ -33,7 +33,7 @@ test.each([false, true])(
     expect(bot.model.requests.map(imagesIn)).toEqual(Array(2).fill([{ mime: "image/png", base64: PNG }]));
     const stored = JSON.stringify([await bot.sql("telegram:1", "SELECT * FROM history"), bot.logs]);
     for (const leak of [PNG.slice(0, 30), bot.telegram.token, "/file/"]) expect(stored).not.toContain(leak);
-    expect(await bot.sql("telegram:1", "SELECT key FROM blobs")).toHaveLength(bucket ? 0 : 1);
+    expect(await bot.sql("telegram:1", "SELECT key FROM pieces")).toHaveLength(bucket ? 0 : 1);
   },
 );
 

@@ -1,4 +1,4 @@
-import { LANGUAGES, MODEL_TAGS, REASONING_LEVELS, secret } from "nahida-sdk";
+import { LANGUAGES, MODEL_TAGS, REASONING_LEVELS, secret, TRIGGERS } from "nahida-sdk";
 import * as z from "zod";
 import { isTimeZone } from "../time.ts";
 
@@ -58,6 +58,10 @@ export const coreSettings = z.strictObject({
     .max(5)
     .default([])
     .describe("Models that are tried, in order, when it fails."),
+  speechModel: z
+    .string()
+    .optional()
+    .describe("The model that transcribes voice messages, as `provider/model`."),
   providers: z
     .record(z.string().regex(/^[a-z0-9-]+$/), provider)
     .default({})
@@ -119,6 +123,46 @@ export const coreSettings = z.strictObject({
         .default(4_000_000)
         .describe("The largest image that is kept."),
       maxCount: z.int().min(1).max(20).default(10).describe("The most images in a message or a request."),
+    })
+    .prefault({}),
+  files: z
+    .strictObject({
+      maxBytes: z
+        .int()
+        .min(1024)
+        .max(20_000_000)
+        .default(20_000_000)
+        .describe("The largest other file that is kept."),
+      chatBytes: z
+        .int()
+        .min(1024)
+        .default(100_000_000)
+        .describe("How much of images, files and clipped texts a chat keeps. The oldest go first."),
+    })
+    .prefault({}),
+  groups: z
+    .strictObject({
+      trigger: z
+        .enum(TRIGGERS)
+        .default("mention")
+        .describe("What wakes the bot in a group that has not chosen."),
+      names: z
+        .array(z.string().min(2).max(64))
+        .max(20)
+        .default([])
+        .describe("What else the bot is called, besides `name`."),
+      contextMessages: z
+        .int()
+        .min(0)
+        .max(60)
+        .default(30)
+        .describe("How many messages that were not for the bot it reads."),
+      maxWaiting: z.int().min(1).max(200).default(20).describe("How many messages may wait for an answer."),
+      loopTurns: z
+        .int()
+        .min(2)
+        .default(12)
+        .describe("Quick exchanges in a row after which a sender is taken for a bot."),
     })
     .prefault({}),
   spending: z

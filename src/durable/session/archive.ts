@@ -1,7 +1,7 @@
 import { type ArchiveService, InputError } from "nahida-sdk";
 import { frameNote } from "../../agent/framing.ts";
 import { head } from "../../core/clip.ts";
-import { randomCode } from "../../core/codes.ts";
+import type { Bot } from "../../host/bot.ts";
 import type { Session } from "./session.ts";
 
 /** In UTF-16 units. A longer text enters the history as its start and its end. */
@@ -11,17 +11,13 @@ const END = 3000;
 const PAGE = 12_000;
 const LONGEST_KEPT = 4_000_000;
 
-export function newBlobId(kind: "text" | "img"): string {
-  return `${kind}_${randomCode(8).toLowerCase()}`;
-}
-
 /** The text as the history holds it: free of secrets and, if it is long, clipped and kept as a blob. */
-export async function forHistory(session: Session, given: string): Promise<string> {
-  const text = session.redact(given);
+export async function forHistory(session: Session, bot: Bot, given: string): Promise<string> {
+  const text = bot.redact(given);
   if (text.length <= LONGEST_WHOLE) return text.toWellFormed();
-  const id = newBlobId("text");
-  const readOn = await session.blobs.put(id, new TextEncoder().encode(head(text, LONGEST_KEPT))).then(
-    () => `To read on, call result_read with {"id":"${id}","offset":${START}}.`,
+  const body = { name: "text.txt", bytes: new TextEncoder().encode(head(text, LONGEST_KEPT)) };
+  const readOn = await session.blobs.put("text", body, bot.settings.files.chatBytes).then(
+    (id) => `To read on, call result_read with {"id":"${id}","offset":${START}}.`,
     (error: unknown) => {
       session.log.warn("blob.unsaved", { error });
       return "They could not be kept.";
@@ -38,7 +34,7 @@ export async function readText(
   id: string,
   offset: number,
 ): ReturnType<ArchiveService["readText"]> {
-  const bytes = /^text_\w{8}$/.test(id) ? await session.blobs.get(id) : undefined;
+  const bytes = id.startsWith("text_") ? (await session.blobs.get(id))?.bytes : undefined;
   if (!bytes) throw new InputError("This chat has no clipped text with that id.");
   const whole = new TextDecoder().decode(bytes);
   const text = head(whole.slice(offset, offset + PAGE + 1), PAGE);

@@ -1,19 +1,25 @@
 import {
-  type Command,
   type CommandSummary,
   escapeMarkdown,
   explain,
-  hasRole,
   InputError,
   inlineCode,
   PermissionDenied,
   type Reply,
   TimeoutError,
 } from "nahida-sdk";
+import { identityOf } from "../../core/access.ts";
 import { nearest } from "../../core/nearest.ts";
 import { withTimeout } from "../../core/time.ts";
-import { registry } from "../../host/bot.ts";
-import { findCommand, leastRole, prefixOf } from "../../host/command-line.ts";
+import {
+  findCommand,
+  leastRole,
+  mayUse,
+  menuOf,
+  prefixOf,
+  summaryOf,
+  usableCommands,
+} from "../../host/command-line.ts";
 import { driverError } from "../../store/database.ts";
 import type { CommandItem, InboxRow } from "./inbox.ts";
 import { callContext } from "./services.ts";
@@ -23,16 +29,39 @@ import type { Duty } from "./watchdog.ts";
 
 const MAX_ATTEMPTS = 3;
 
-function usable(session: Session, { caller }: Admitted): Command[] {
-  const commands = new Set([...registry.commands.values()].map(({ item }) => item));
-  return [...commands].filter((command) => hasRole(caller.role, leastRole(command, session.chat)));
+const LOOKUP = { seconds: 10 };
+
+/** Only a command asks whether someone runs the group, since the channel may have to look it up. */
+async function withAdminRights(session: Session, standing: Admitted): Promise<Admitted> {
+  const { bot, caller, sender } = standing;
+  if (session.chat.kind === "private" || caller.role === "owner") return standing;
+  const isGroupAdmin =
+    sender.isAdmin ??
+    (await session
+      .callChannel(bot, LOOKUP, (channel, chat, context) => channel.isAdmin?.(chat, sender.id, context))
+      .catch((error: unknown) => void session.log.warn("admin.unknown", { error })));
+  return { ...standing, caller: { ...caller, isGroupAdmin } };
+}
+
+/** Set-up gives every chat a guest's menu. A private chat gets its own once its role or language calls for it. */
+async function refreshMenu(session: Session, { bot, caller, sender }: Admitted): Promise<void> {
+  const { chat, state } = session;
+  const language = session.language(bot, sender);
+  const wanted = `${caller.role} ${language}`;
+  const isUsual = state.menu === undefined && caller.role === "guest" && !state.choices.language;
+  if (chat.kind === "group" || isUsual || state.menu === wanted) return;
+  state.menu = wanted;
+  const commands = menuOf(bot.settings, chat, caller.role, language);
+  await session
+    .callChannel(bot, LOOKUP, (channel, where, context) => channel.setMenu?.({ where, commands }, context))
+    .catch((error: unknown) => session.log.warn("menu.unset", { error }));
 }
 
 async function answer(
   session: Session,
   standing: Admitted,
   row: InboxRow,
-  line: string,
+  { line, repliedTo }: CommandItem,
 ): Promise<Reply | string | undefined> {
   const { bot, caller, sender } = standing;
   const { chat } = session;
@@ -41,16 +70,18 @@ async function answer(
   const { name, args, command: owned } = findCommand(line, bot.settings);
   const typed = inlineCode(prefix + name);
   if (!owned) {
-    const names = usable(session, standing).flatMap((command) => [command.name, ...(command.aliases ?? [])]);
+    const names = usableCommands(chat.kind, caller).flatMap((command) => [
+      command.name,
+      ...(command.aliases ?? []),
+    ]);
     const meant = nearest(name, [...names, ...Object.keys(bot.settings.commands.aliases)]);
     return meant ? text.didYouMean(typed, inlineCode(prefix + meant)) : text.unknownCommand(typed, prefix);
   }
 
   const { plugin, item: command } = owned;
-  const least = leastRole(command, chat);
-  if (!hasRole(caller.role, least)) return text.needsRole(typed, least);
+  if (!mayUse(command, chat.kind, caller)) return text.needsRole(typed, leastRole(command, chat.kind));
   if (row.attempts >= (command.retrySafe ? MAX_ATTEMPTS : 1)) return text.commandInterrupted(typed);
-  session.store.commit(() => session.inbox.countAttempt(row));
+  session.store.commit(() => session.inbox.change(row, { attempts: row.attempts + 1 }));
 
   try {
     return await withTimeout(
@@ -59,11 +90,13 @@ async function answer(
       (signal) => {
         const context = callContext(session, plugin, standing, { signal, isApproved: false });
         const commands = (): CommandSummary[] =>
-          usable(session, standing).map(({ name, description }) => ({
-            name,
-            description: typeof description === "string" ? description : description[context.language],
-          }));
-        return command.run(args, { ...context, prefix, commands });
+          usableCommands(chat.kind, caller).map((usable) => summaryOf(usable, context.language));
+        return command.run(args, {
+          ...context,
+          prefix,
+          commands,
+          repliedTo: repliedTo && identityOf(chat, repliedTo),
+        });
       },
     );
   } catch (thrown) {
@@ -80,7 +113,10 @@ async function answer(
 /** Runs a command, and exchanges it for its reply in one commit. */
 export async function serveCommand(session: Session, row: InboxRow, item: CommandItem): Promise<void> {
   const standing = await session.standingOf(item.sender);
-  const reply = isAdmitted(standing) ? await answer(session, standing, row, item.line) : undefined;
+  const reply = isAdmitted(standing)
+    ? await answer(session, await withAdminRights(session, standing), row, item)
+    : undefined;
+  if (isAdmitted(standing)) void session.watchdog.hold("menu", refreshMenu(session, standing));
   session.commit(() => {
     if (reply) session.outbox.say(typeof reply === "string" ? { markdown: reply } : reply, item.messageId);
     session.inbox.remove(row);
@@ -90,7 +126,7 @@ export async function serveCommand(session: Session, row: InboxRow, item: Comman
 /** Serves the commands that do not wait behind a run. */
 export function immediateCommands(session: Session): Duty {
   return {
-    dueAt: () => (session.inbox.size("now") > 0 ? 0 : undefined),
+    dueAt: () => (session.inbox.head("now") ? 0 : undefined),
     async work() {
       const row = session.inbox.head("now");
       if (row?.item.type === "command") await serveCommand(session, row, row.item);

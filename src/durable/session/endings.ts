@@ -16,7 +16,7 @@ const MAX_CAUSE = 1000;
 const MAX_REASONING = 3000;
 
 function say({ session, state }: LiveRun, ...paragraphs: (string | false | undefined)[]): void {
-  session.outbox.say({ markdown: paragraphs.filter(Boolean).join("\n\n") }, state.messageId);
+  session.outbox.answer({ markdown: paragraphs.filter(Boolean).join("\n\n") }, state.messageId);
 }
 
 function textsOf({ session, standing }: LiveRun): Texts {
@@ -71,7 +71,7 @@ export function tellCap(run: LiveRun, { cap }: CapReached): void {
   const { session, standing } = run;
   const now = Date.now();
   const key = `cap:${cap.scope}:${cap.limit}:${utcDay(now)}`;
-  if (!firstSight(session.store, cap.scope === "person" ? `${key}:${standing.caller.identity}` : key)) return;
+  if (!firstSight(session.store, cap.scope === "person" ? `${key}:${standing.caller.person}` : key)) return;
   const text = textsOf(run);
   const timeZone = session.timeZone(standing.bot);
   const renewal = `${localTime(Math.ceil(now / DAY) * DAY, timeZone).slice(0, 16)} (${escapeMarkdown(timeZone)})`;

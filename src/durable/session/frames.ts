@@ -1,7 +1,8 @@
 import { type Frame, frameFor } from "../../agent/frame.ts";
 import type { Model } from "../../agent/routing.ts";
 import { DAY } from "../../core/time.ts";
-import { type Bot, toolbox } from "../../host/bot.ts";
+import { type Bot, toolboxOf } from "../../host/bot.ts";
+import { channelOf } from "../../host/channels.ts";
 import type { Session } from "./session.ts";
 import type { Admitted } from "./standing.ts";
 
@@ -24,14 +25,17 @@ export function frameOf(
 
   const known = frames.get(bot) ?? new Map<string, Frame>();
   frames.set(bot, known);
-  const key = JSON.stringify([model.spec, window, role, chat.channel, chat.kind, instructions]);
+  const channelHint = channelOf(chat).item.promptHint?.(chat);
+  const key = JSON.stringify([model.spec, window, role, channelHint, chat.channel, chat.kind, instructions]);
   const prompt = {
     name: settings.name,
     chat,
     files: instructions,
     silentReplies: settings.agent.silentReplies,
   };
-  const frame = known.get(key) ?? frameFor(model, settings, { ...prompt, ...toolbox.listing(role) }, window);
+  const frame =
+    known.get(key) ??
+    frameFor(model, settings, { ...prompt, channelHint, ...toolboxOf(chat.channel).listing(role) }, window);
   if (known.size >= FRAMES_KEPT) known.clear();
   known.set(key, frame);
   return frame;

@@ -1,19 +1,13 @@
 import { imageDimensionsFromData } from "image-dimensions";
-import { type Attachment, explain, type ImageType, InputError, type UserContent } from "nahida-sdk";
+import { type ImageType, InputError, type UserContent } from "nahida-sdk";
 import type { StoredImage } from "../../agent/entries.ts";
 import { withFailover } from "../../agent/failover.ts";
-import { frameNote } from "../../agent/framing.ts";
 import { findModel } from "../../agent/routing.ts";
 import { ellipsize } from "../../core/clip.ts";
-import { withTimeout } from "../../core/time.ts";
-import { channelOf } from "../../host/channels.ts";
-import { pluginContext } from "../../host/plugin-context.ts";
-import { newBlobId } from "./archive.ts";
 import { callModel, chatModels } from "./model-calls.ts";
 import type { Session } from "./session.ts";
 import type { Admitted } from "./standing.ts";
 
-const DOWNLOAD_SECONDS = 30;
 /** Anthropic's limit, which is the strictest. */
 const MAX_SIDE = 8000;
 const MAX_DESCRIPTION = 4000;
@@ -30,32 +24,6 @@ function sniff(bytes: Uint8Array): { mime: ImageType; tokens: number } {
   }
   // Providers scale a large image down before they count it.
   return { mime: `image/${type}`, tokens: Math.min(1600, 100 + Math.ceil((width * height) / 750)) };
-}
-
-async function download(
-  session: Session,
-  { bot }: Admitted,
-  attachment: Attachment,
-  parent: AbortSignal,
-): Promise<Uint8Array> {
-  const { plugin, item: channel } = channelOf(session.chat);
-  const { maxBytes } = bot.settings.images;
-  const tooLarge = new InputError(`It is larger than ${maxBytes} bytes.`);
-  if ((attachment.bytes ?? 0) > maxBytes) throw tooLarge;
-  return withTimeout(DOWNLOAD_SECONDS, parent, async (signal) => {
-    const response = await channel.download?.(
-      attachment.ref,
-      pluginContext(plugin, session.surroundings(bot), signal),
-    );
-    const chunks: Uint8Array[] = [];
-    let size = 0;
-    for await (const chunk of response?.body ?? []) {
-      size += chunk.length;
-      if (size > maxBytes) throw tooLarge;
-      chunks.push(chunk);
-    }
-    return new Blob(chunks).bytes();
-  });
 }
 
 async function look(
@@ -105,48 +73,33 @@ export async function describeImage(
 ): Promise<string> {
   if (standing.bot.settings.images.fallback === "off")
     throw new InputError("Looking at images again is switched off.");
-  const bytes = /^img_\w{8}$/.test(id) ? await session.blobs.get(id) : undefined;
+  const bytes = id.startsWith("img_") ? (await session.blobs.get(id))?.bytes : undefined;
   if (!bytes) throw new InputError("This chat has no image with that id.");
   return look(session, standing, bytes, question, signal);
 }
 
-/** Stores a message's images. One that cannot be had becomes a note, and the turn goes on. */
-export async function receiveImages(
+/** Keeps an image, and has it described if the settings ask for that or `describe` is set. */
+export async function keepImage(
   session: Session,
   standing: Admitted,
-  attachments: Attachment[],
-  signal: AbortSignal,
-): Promise<{ images: StoredImage[]; notes: string[] }> {
-  const { fallback, policy, maxCount } = standing.bot.settings.images;
+  bytes: Uint8Array,
+  { describe, signal }: { describe: boolean; signal: AbortSignal },
+): Promise<StoredImage> {
+  const { images, files } = standing.bot.settings;
+  const { mime, tokens } = sniff(bytes);
+  const id = await session.blobs.put("img", { name: mime.replace("/", "."), bytes }, files.chatBytes);
+  const image: StoredImage = { id, mime, bytes: bytes.length, tokens };
   const sees = chatModels(session, standing.bot)[0]?.images ?? false;
-  const describes = sees ? policy === "description_only" : fallback === "auto";
-  const degrade = (error: unknown): void => {
-    signal.throwIfAborted();
-    session.state.images.degraded++;
-    session.log.warn("image.degraded", { error });
-  };
-
-  const images: StoredImage[] = [];
-  const notes: string[] = [];
-  for (const [index, attachment] of attachments.entries()) {
+  if (describe || (sees ? images.policy === "description_only" : images.fallback === "auto")) {
     try {
-      if (index >= maxCount) throw new InputError(`A message may have ${maxCount} images.`);
-      const bytes = await download(session, standing, attachment, signal);
-      const image: StoredImage = { id: newBlobId("img"), bytes: bytes.length, ...sniff(bytes) };
-      await session.blobs.put(image.id, bytes);
-      images.push(image);
-      if (describes)
-        image.description = await look(session, standing, bytes, DESCRIBE, signal).catch(
-          (error) => void degrade(error),
-        );
+      image.description = await look(session, standing, bytes, DESCRIBE, signal);
     } catch (error) {
-      degrade(error);
-      // Any other error's text may hold an address.
-      const reason = error instanceof InputError ? explain(error) : "It could not be fetched.";
-      notes.push(frameNote(`An image was sent but is unavailable. ${reason}`));
+      signal.throwIfAborted();
+      session.state.images.degraded++;
+      session.log.warn("image.undescribed", { error });
     }
   }
-  return { images, notes };
+  return image;
 }
 
 /** Loads each image once for the steps of a run. */
@@ -154,11 +107,11 @@ export function imageLoader(session: Session): (image: StoredImage) => Promise<s
   const loaded = new WeakMap<StoredImage, string | undefined>();
   return async (image) => {
     if (!loaded.has(image)) {
-      const bytes = await session.blobs
+      const blob = await session.blobs
         .get(image.id)
         .catch((error) => void session.log.warn("blob.unread", { error }));
-      if (!bytes) session.state.images.degraded++;
-      loaded.set(image, bytes?.toBase64());
+      if (!blob) session.state.images.degraded++;
+      loaded.set(image, blob?.bytes.toBase64());
     }
     return loaded.get(image);
   };

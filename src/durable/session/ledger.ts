@@ -45,7 +45,7 @@ export class Ledger implements Duty {
     const charge = {
       call: ++ledger.calls,
       day,
-      person: caller.identity,
+      person: caller.person,
       byOwner,
       model: model.spec,
       job,
@@ -75,7 +75,7 @@ export class Ledger implements Duty {
     return capsFor(bot.settings, caller.role, {
       bot: spent.bot + unseen(() => true),
       others: spent.others + unseen((charge) => !charge.byOwner),
-      person: spent.person + unseen((charge) => charge.person === caller.identity),
+      person: spent.person + unseen((charge) => charge.person === caller.person),
       chat: ledger.day === day ? ledger.spent : 0,
     });
   }

@@ -1,4 +1,12 @@
-import { ModelError, type ModelRequest, type ModelResponse, TimeoutError, type Usage } from "nahida-sdk";
+import {
+  ModelError,
+  type ModelRequest,
+  type ModelResponse,
+  type Provider,
+  type ProviderContext,
+  TimeoutError,
+  type Usage,
+} from "nahida-sdk";
 import { chainOf, findModel, type Model } from "../../agent/routing.ts";
 import { estimateTokens } from "../../agent/tokens.ts";
 import { withTimeout } from "../../core/time.ts";
@@ -9,13 +17,12 @@ import type { Session } from "./session.ts";
 import type { Admitted } from "./standing.ts";
 
 /** What a call is for, in the ledger. */
-export type Job = "chat" | "summary" | "vision";
+export type Job = "chat" | "summary" | "vision" | "speech";
 
-export interface ModelCall {
+export interface MeteredCall {
   standing: Admitted;
   model: Model;
   job: Job;
-  request: ModelRequest;
   /** The estimated size of the request, for a call whose usage goes unreported. */
   tokens: number;
   signal: AbortSignal;
@@ -33,9 +40,15 @@ function estimated(input: number, written: string): Usage {
   return { input, output: estimateTokens(written), cached: 0, cacheWrite: 0, reasoning: 0 };
 }
 
-/** Every model call goes through here, so that none escapes the caps or the ledger. */
-export async function callModel(session: Session, call: ModelCall): Promise<ModelResponse> {
-  const { standing, model, job, request, tokens } = call;
+/** Every call to a provider goes through here, so that none escapes the caps or the ledger. */
+export async function metered<
+  Response extends Pick<ModelResponse, "text" | "usage"> & Partial<ModelResponse>,
+>(
+  session: Session,
+  call: MeteredCall,
+  make: (provider: Provider, context: ProviderContext) => Promise<Response>,
+): Promise<Response> {
+  const { standing, model, job, tokens } = call;
   const { bot, caller } = standing;
   const cap = session.ledger.reachedCap(standing);
   if (cap) throw new CapReached(cap);
@@ -55,9 +68,9 @@ export async function callModel(session: Session, call: ModelCall): Promise<Mode
 
   try {
     const response = await withTimeout(bot.settings.agent.timeoutSeconds, call.signal, (signal) =>
-      provider.complete(request, { connection, fetch, signal, onText }),
+      make(provider, { connection, fetch, signal, onText }),
     );
-    const { text, reasoning = "", toolCalls } = response;
+    const { text, reasoning = "", toolCalls = [] } = response;
     const reported = response.usage?.input ? response.usage : undefined;
     charge(
       reported ?? estimated(tokens, text + reasoning + toolCalls.map((made) => made.arguments).join("")),
@@ -74,4 +87,11 @@ export async function callModel(session: Session, call: ModelCall): Promise<Mode
       fix: "Raise agent.timeoutSeconds, or lower the reasoning effort.",
     });
   }
+}
+
+export function callModel(
+  session: Session,
+  call: MeteredCall & { request: ModelRequest },
+): Promise<ModelResponse> {
+  return metered(session, call, (provider, context) => provider.complete(call.request, context));
 }

@@ -1,8 +1,9 @@
 import { retryable } from "cloudflare:durable-objects";
 import { DurableObject } from "cloudflare:workers";
-import type { ChannelEvent, Chat } from "nahida-sdk";
+import type { ChannelEvent, Chat, ChatChange } from "nahida-sdk";
 import { lastBot, recentBot } from "../current-bot.ts";
-import type { Env } from "../env.ts";
+import { type Env, sessionFor } from "../env.ts";
+import { applyChange } from "./changes.ts";
 import { accept, rememberLanguage } from "./intake.ts";
 import type { Notice } from "./outbox.ts";
 import { decision } from "./owners.ts";
@@ -10,7 +11,7 @@ import { firstSight, forgetOldKeys } from "./seen.ts";
 import { Session } from "./session.ts";
 import { readStanding } from "./standing.ts";
 import { Store } from "./store.ts";
-import { claim, claimCodeIn, Doorstep } from "./strangers.ts";
+import { Doorstep, redeem, secretCodeIn } from "./strangers.ts";
 
 /** One chat or topic. Every method may be called twice with the same arguments, and does its work once. */
 export class SessionDurableObject extends DurableObject<Env> {
@@ -24,9 +25,11 @@ export class SessionDurableObject extends DurableObject<Env> {
   /** Admission waits for D1, so events line up for it to keep their order. */
   #line: Promise<unknown> = Promise.resolve();
 
-  /** Resolves once the event is stored, or has been turned away for good. */
-  receive(event: ChannelEvent): Promise<void> {
-    const received = this.#line.then(() => this.#admit(event));
+  /** Resolves once the event is stored, or turned away for good. `movedTo` is the id that it came under. */
+  receive(event: ChannelEvent | ChatChange, movedTo?: string): Promise<void> {
+    const received = this.#line.then(() =>
+      "sender" in event ? this.#admit(event, movedTo) : this.#change(event),
+    );
     this.#line = received.catch(() => undefined);
     return received;
   }
@@ -63,23 +66,39 @@ export class SessionDurableObject extends DurableObject<Env> {
     forgetOldKeys(session.store);
   }
 
-  async #admit(given: ChannelEvent): Promise<void> {
+  async #admit(event: ChannelEvent, movedTo: string | undefined): Promise<void> {
     const { env } = this;
-    const { key, chat, sender } = given;
-    const code = claimCodeIn(given);
-    const isClaim = code !== undefined && (await claim(env, given, code));
-    const event: ChannelEvent = isClaim ? { type: "command", key, chat, sender, line: "start" } : given;
-
-    const standing = await readStanding(env, chat, sender, this.#existing()?.ledger).catch(
-      (error: unknown) => {
-        // With D1 down, a private chat that was let in before keeps its message. The run checks again.
-        if (chat.kind !== "private" || !this.#existing() || !lastBot(env)) throw error;
-        return undefined;
-      },
-    );
+    const { key, chat, sender } = event;
+    const known = this.#existing();
+    const standing = await readStanding(env, chat, sender, known?.ledger).catch((error: unknown) => {
+      // With D1 down, a private chat that was let in before keeps its message. The run checks again.
+      if (chat.kind !== "private" || !known || !lastBot(env)) throw error;
+      return undefined;
+    });
     const bot = standing?.bot ?? (await recentBot(env));
-    if (standing && !standing.caller) return this.#doorstep.meet(event, bot);
-    accept(this.#existing() ?? this.#create(chat), event, bot, standing);
+
+    const formerId = standing?.group.formerId;
+    if (formerId) {
+      const home = { ...chat, id: formerId };
+      return sessionFor(env, home, bot.settings).receive({ ...event, chat: home }, movedTo ?? chat.id);
+    }
+    const secret = secretCodeIn(event);
+    if (standing && secret && (await redeem(env, chat, standing, secret))) {
+      const line = secret.purpose === "claim" ? "start" : "whoami";
+      return this.#admit({ type: "command", key, chat, sender, line }, movedTo);
+    }
+    if (standing && !standing.caller) return this.#doorstep.meet(event, standing);
+
+    const session = this.#existing() ?? this.#create(chat);
+    if (movedTo) session.state.movedTo = movedTo;
+    session.watchdog.enter();
+    accept(session, event, bot, standing);
+  }
+
+  async #change(change: ChatChange): Promise<void> {
+    const session = this.#existing();
+    session?.watchdog.enter();
+    if (session) await applyChange(session, change);
   }
 
   #existing(): Session | undefined {

@@ -1,11 +1,10 @@
-import { and, count, desc, eq, isNotNull, isNull, notInArray, sql } from "drizzle-orm";
-import { ChannelError, explain, type Language, type Pace, type Part, type Reply } from "nahida-sdk";
-import { renderParts } from "../../core/rich-text/parts.ts";
-import { backoff, DAY, MINUTE, SECOND, sleep } from "../../core/time.ts";
-import { channelOf, sendPart } from "../../host/channels.ts";
-import { configOf } from "../../host/plugin-context.ts";
+import { and, between, count, desc, eq, isNotNull, isNull, notInArray, sql } from "drizzle-orm";
+import { type Bundle, ChannelError, explain, type Language, type Part, type Reply } from "nahida-sdk";
+import { backoff, DAY, MINUTE, SECOND } from "../../core/time.ts";
 import { lastBot, recentBot } from "../current-bot.ts";
-import { ownersOf, tellOwners } from "./owners.ts";
+import { highestSequence } from "./asides.ts";
+import { applyChange } from "./changes.ts";
+import { type Delivered, deliver, itemsFor } from "./delivery.ts";
 import { outbox } from "./schema.ts";
 import type { Session } from "./session.ts";
 import { param, statement } from "./statements.ts";
@@ -14,7 +13,7 @@ import type { Duty } from "./watchdog.ts";
 
 const GIVE_UP_AFTER = DAY;
 const FAILURES_KEPT = 50;
-const MANY_PARTS = 10;
+const MAX_MOVES = 3;
 
 /** For another session, which picks the language. It drops a key that it has seen. */
 export interface Notice {
@@ -24,7 +23,13 @@ export interface Notice {
   decides?: string;
 }
 
-export type OutboxItem = { type: "part"; part: Part } | { type: "owners"; notice: Notice };
+export type OutboxItem =
+  | { type: "part"; part: Part }
+  /** It goes before its own parts. They are dropped if it arrives, and sent if it is refused. */
+  | { type: "bundle"; bundle: Bundle }
+  | { type: "file"; blob: string; caption?: string }
+  | { type: "retract"; preview: string }
+  | { type: "owners"; notice: Notice };
 type OutboxRow = typeof outbox.$inferSelect;
 
 const isThis = eq(outbox.seq, param("seq"));
@@ -37,7 +42,12 @@ const insertItem = statement((database) =>
 const selectHead = statement((database) =>
   database.select().from(outbox).where(isNull(outbox.failure)).orderBy(outbox.seq).limit(1).prepare(),
 );
-const deleteItem = statement((database) => database.delete(outbox).where(isThis).prepare());
+const deleteItems = statement((database) =>
+  database
+    .delete(outbox)
+    .where(between(outbox.seq, param("first"), param("last")))
+    .prepare(),
+);
 const recordFailure = statement((database) =>
   database
     .update(outbox)
@@ -65,28 +75,41 @@ const deleteOldFailed = statement((database) => {
 export class Outbox implements Duty {
   readonly #session: Session;
   readonly #head: Copy<OutboxRow | undefined>;
-  /** When the chat will have its whole burst again. */
-  #restedAt = 0;
+  /** Whoever waits to hear what became of a file, by its blob. */
+  readonly #waiters = new Map<string, PromiseWithResolvers<string>>();
 
   constructor(session: Session) {
     this.#session = session;
     this.#head = session.store.copy(() => selectHead(session.store).get());
   }
 
-  /** Inside a commit. In a group the first part quotes `messageId`. */
-  say({ markdown, buttons }: Reply, messageId?: string): void {
-    const { chat } = this.#session;
-    const { limits } = channelOf(chat).item;
-    const text = this.#session.redact(markdown);
-    let parts: Part[] = renderParts(text, limits);
-    // Formatting can fill a part long before its text does. Each part is a row, a fetch and a wait.
-    if (parts.length > MANY_PARTS + (2 * text.length) / limits.length)
-      parts = renderParts(text, { ...limits, spans: 0 });
-    for (const [index, part] of parts.entries()) {
-      if (index === 0 && chat.kind === "group") part.replyTo = messageId;
-      if (index === parts.length - 1) part.buttons = buttons;
-      this.#add({ type: "part", part });
+  /** Inside a commit. In a group it quotes `messageId`. */
+  say(reply: Reply, messageId?: string): void {
+    for (const item of itemsFor(this.#session, reply, { replyTo: messageId })) this.#add(item);
+  }
+
+  /** Inside a commit. As `say`, in the place of the run's preview. */
+  answer(reply: Reply, messageId?: string): void {
+    const { state } = this.#session;
+    for (const item of itemsFor(this.#session, reply, { replyTo: messageId, replaces: state.preview })) {
+      this.#add(item);
+      state.preview = undefined;
     }
+  }
+
+  /** Inside a commit. */
+  retractPreview(): void {
+    const { state } = this.#session;
+    if (state.preview) this.#add({ type: "retract", preview: state.preview });
+    state.preview = undefined;
+  }
+
+  /** Resolves with the form that the file arrived in, and rejects if it never can. */
+  sendFile(blob: string, caption: string | undefined): Promise<string> {
+    const waiter = Promise.withResolvers<string>();
+    this.#waiters.set(blob, waiter);
+    this.#session.commit(() => this.#add({ type: "file", blob, caption }));
+    return waiter.promise.finally(() => this.#waiters.delete(blob));
   }
 
   /** Inside a commit. It goes to every owner's private chat. */
@@ -109,55 +132,60 @@ export class Outbox implements Duty {
   }
 
   dueAt(): number | undefined {
-    return this.#head.get()?.dueAt;
+    const dueAt = this.#head.get()?.dueAt;
+    return dueAt === undefined ? undefined : Math.max(dueAt, this.#session.pacer.heldUntil);
   }
 
   async work(): Promise<void> {
     const row = this.#head.get();
     if (!row) return;
-    const { store } = this.#session;
-    const failure = await this.#deliver(row).then(
-      () => undefined,
-      (error: unknown) => ({ error }),
-    );
-    store.commit(() => {
-      if (failure) this.#fail(row, failure.error);
-      else deleteItem(store).run({ seq: row.seq });
-      this.#head.forget();
-    });
-  }
-
-  async #deliver({ item, attempts }: OutboxRow): Promise<void> {
     const session = this.#session;
-    const { env, chat } = session;
-    // A first try does not wait for D1. A later one may need a token that has been put right since.
-    const bot = (attempts === 0 ? lastBot(env) : undefined) ?? (await recentBot(env));
-    if (item.type === "owners")
-      return tellOwners(env, bot, await ownersOf(await session.database(), bot), item.notice);
-    const { plugin, item: channel } = channelOf(chat);
-    await this.#keepPace(channel.pace(chat, configOf(bot, plugin)));
-    await sendPart(chat, item.part, session.surroundings(bot));
-    session.emit(bot, "message.sent", { chat, part: item.part });
+    const { store } = session;
+    const { seq, item } = row;
+    let sent: Delivered | undefined;
+    try {
+      // A first try does not wait for D1. A later one may need a token that has been put right since.
+      const bot = (row.attempts === 0 ? lastBot(session.env) : undefined) ?? (await recentBot(session.env));
+      sent = await deliver(session, bot, item);
+    } catch (error) {
+      if (error instanceof ChannelError && error.change) await applyChange(session, error.change);
+      return store.commit(() => this.#fail(row, error));
+    }
+    store.commit(() => {
+      this.#remove(seq, seq + (item.type === "bundle" ? item.bundle.parts.length : 0));
+      if (sent?.sequence === highestSequence(session) + 1) session.state.sequence = sent.sequence;
+    });
+    if (item.type === "file") this.#waiters.get(item.blob)?.resolve(sent?.form ?? "file");
   }
 
-  async #keepPace({ burst, intervalMs }: Pace): Promise<void> {
-    const wait = this.#restedAt - (burst - 1) * intervalMs - Date.now();
-    if (wait > 0) await sleep(wait);
-    this.#restedAt = Math.max(this.#restedAt, Date.now()) + intervalMs;
+  #remove(first: number, last: number): void {
+    deleteItems(this.#session.store).run({ first, last });
+    this.#head.forget();
   }
 
-  #fail({ seq, at, attempts }: OutboxRow, error: unknown): void {
+  #fail({ seq, at, attempts, item }: OutboxRow, error: unknown): void {
     const { store, log } = this.#session;
     const refusal = error instanceof ChannelError ? error : undefined;
-    const wait = refusal?.retryAfterMs ?? backoff(attempts, SECOND, 10 * MINUTE);
+    const hasMoved = refusal?.change?.type === "moved" && attempts < MAX_MOVES;
+    const wait = hasMoved ? 0 : (refusal?.retryAfterMs ?? backoff(attempts, SECOND, 10 * MINUTE));
     const dueAt = Date.now() + wait;
-    const isFinal = refusal?.permanent || dueAt > at + GIVE_UP_AFTER;
-    recordFailure(store).run({ seq, dueAt, failure: isFinal ? this.#session.redact(explain(error)) : null });
-    if (isFinal) {
-      this.forgetUndelivered(FAILURES_KEPT);
-      log.error("send.abandoned", { error });
-    } else {
-      log.warn("send.failed", { error, retryInMs: wait });
+    const isFinal = !hasMoved && (refusal?.permanent || dueAt > at + GIVE_UP_AFTER);
+    log[isFinal ? "error" : "warn"](isFinal ? "send.abandoned" : "send.failed", {
+      type: item.type,
+      error,
+      retryInMs: isFinal ? undefined : wait,
+    });
+
+    const partsFollow = item.type === "bundle" && !refusal?.mayHaveArrived;
+    if (isFinal && (partsFollow || item.type === "retract")) {
+      this.#remove(seq, seq);
+      return;
     }
+    recordFailure(store).run({ seq, dueAt, failure: isFinal ? this.#session.redact(explain(error)) : null });
+    this.#head.forget();
+    if (!isFinal) return;
+    if (item.type === "bundle") this.#remove(seq + 1, seq + item.bundle.parts.length);
+    if (item.type === "file") this.#waiters.get(item.blob)?.reject(error);
+    this.forgetUndelivered(FAILURES_KEPT);
   }
 }

@@ -1,5 +1,4 @@
 import type { Reply } from "nahida-sdk";
-import { roleOf } from "../../core/access.ts";
 import { inEveryLanguage, type Texts } from "../../core/texts.ts";
 import type { Bot } from "../../host/bot.ts";
 import { privateChatOf } from "../../host/channels.ts";
@@ -10,10 +9,7 @@ import { type Env, sessionFor } from "../env.ts";
 import type { Notice } from "./outbox.ts";
 
 export async function ownersOf(database: Database, { settings }: Bot): Promise<string[]> {
-  const stored = (await listOwners(database)).filter(
-    (identity) => roleOf(settings, identity, "owner") === "owner",
-  );
-  return [...new Set([...settings.owners, ...stored])];
+  return [...new Set([...settings.owners, ...(await listOwners(database))])];
 }
 
 export function notice(key: string, write: (text: Texts) => string, decides?: string): Notice {

@@ -3,18 +3,19 @@ import { frameNote } from "../../agent/framing.ts";
 import { runLoop } from "../../agent/loop.ts";
 import { identityOf } from "../../core/access.ts";
 import { randomCode } from "../../core/codes.ts";
-import { MINUTE, sleep } from "../../core/time.ts";
+import { sleep } from "../../core/time.ts";
 import { driverError } from "../../store/database.ts";
 import { serveCommand } from "./commands.ts";
 import { tellAnswer, tellCap, tellFailure, tellNoModel } from "./endings.ts";
 import { frameOf } from "./frames.ts";
 import type { InboxRow } from "./inbox.ts";
 import { CapReached } from "./ledger.ts";
+import { Progress } from "./progress.ts";
 import { LiveRun, NoLongerAdmitted } from "./run.ts";
 import type { Session } from "./session.ts";
 import { type Admitted, isAdmitted, StandingUnknown } from "./standing.ts";
 import type { RunState } from "./state.ts";
-import { startTyping } from "./typing.ts";
+import { countExchange, guestWait } from "./throttles.ts";
 import type { Duty } from "./watchdog.ts";
 
 const MAX_RESETS = 3;
@@ -31,7 +32,10 @@ export class Queue implements Duty {
   }
 
   dueAt(): number | undefined {
-    return this.#session.state.run || this.#session.inbox.size("queue") > 0 ? 0 : undefined;
+    const { state, inbox } = this.#session;
+    if (state.run) return 0;
+    // Messages that are being fetched may belong before the head.
+    return state.gap ? undefined : inbox.head("queue")?.readyAt;
   }
 
   async work(): Promise<void> {
@@ -56,22 +60,23 @@ export class Queue implements Duty {
     const markdown = session.texts(standing.bot, run.sender).gaveUp;
     const { messageId } = run;
     this.#abandon(run, "The bot kept being restarted, and gave up on this.", () =>
-      session.outbox.say({ markdown }, messageId),
+      session.outbox.answer({ markdown }, messageId),
     );
   }
 
-  /** Ends the run in storage first, so that no reset can bring it back. */
-  stop(caller: Caller): "stopped" | "idle" | "not-yours" {
-    const { run } = this.#session.state;
+  /** Ends the run in storage first, so that no reset can bring it back. With no caller the bot itself stops it. */
+  stop(caller?: Caller): "stopped" | "idle" | "not-yours" {
+    const { state, chat } = this.#session;
+    const { run } = state;
     if (!run) return "idle";
-    if (caller.role !== "owner" && caller.identity !== identityOf(this.#session.chat, run.sender.id))
-      return "not-yours";
+    const mayStopAny = !caller || caller.role === "owner" || caller.isGroupAdmin;
+    if (!mayStopAny && caller.identity !== identityOf(chat, run.sender.id)) return "not-yours";
     this.#abandon(run, "The person stopped this work. Do not go on with it unless asked.");
     this.#stopper?.abort(new Error("The run was stopped."));
     return "stopped";
   }
 
-  #begin({ item: { sender, messageId } }: InboxRow): RunState {
+  #begin({ seq, item: { sender, messageId } }: InboxRow): RunState {
     const session = this.#session;
     const id = randomCode(10).toLowerCase();
     const from = session.history.nextSeq();
@@ -79,7 +84,7 @@ export class Queue implements Duty {
       id,
       sender,
       messageId,
-      untaken: true,
+      trigger: seq,
       from,
       startedAt: Date.now(),
       steps: 0,
@@ -100,7 +105,8 @@ export class Queue implements Duty {
     const session = this.#session;
     session.log.info("run.abandoned", { reason: note });
     session.commit(() => {
-      if (!run.untaken) session.history.append(run.id, { type: "user", text: frameNote(note) });
+      if (session.history.nextSeq() > run.from)
+        session.history.append(run.id, { type: "user", text: frameNote(note) });
       alongside?.();
       this.#close(run);
     });
@@ -108,37 +114,28 @@ export class Queue implements Duty {
 
   /** Inside a commit. */
   #close(run: RunState): void {
-    const { inbox, state } = this.#session;
-    const trigger = run.untaken && inbox.head("queue");
+    const { inbox, outbox, state } = this.#session;
+    const trigger = inbox.find(run.trigger);
     if (trigger) inbox.remove(trigger);
+    outbox.retractPreview();
     state.run = undefined;
-  }
-
-  /** A guest who writes too fast waits, and is then answered for all of it at once. */
-  #guestWait({ bot, caller }: Admitted): number {
-    if (caller.role !== "guest") return 0;
-    const { state } = this.#session;
-    const now = Date.now();
-    const restedAt =
-      Math.max(now, state.guestPace[caller.identity] ?? 0) +
-      MINUTE / bot.settings.spending.guestRunsPerMinute;
-    const others = Object.entries(state.guestPace).filter(([, at]) => at > now);
-    state.guestPace = { ...Object.fromEntries(others), [caller.identity]: restedAt };
-    return restedAt - MINUTE - now;
   }
 
   async #drive(state: RunState, standing: Admitted, signal: AbortSignal): Promise<void> {
     const session = this.#session;
     const { bot, caller } = standing;
     const { chat, log } = session;
-    const wait = this.#guestWait(standing);
-    const typing = startTyping(session, bot);
-    const run = new LiveRun(session, state, standing, signal, typing);
-    const end = (tell: () => void): void =>
+    const wait = guestWait(session, standing);
+    const progress = new Progress(session, standing, state);
+    const run = new LiveRun(session, state, standing, signal, progress);
+    const end = async (tell: () => void): Promise<void> => {
+      await progress.close();
       run.commit((current) => {
         tell();
+        countExchange(session, standing, current);
         this.#close(current);
       });
+    };
     session.emit(bot, "run.started", { chat, run: run.id, caller });
 
     let outcome: RunOutcome = "failed";
@@ -146,26 +143,28 @@ export class Queue implements Duty {
       if (wait > 0) await sleep(wait, signal);
       if (run.models.length === 0) {
         await run.takeMessages();
-        end(() => tellNoModel(run));
+        await end(() => tellNoModel(run));
       } else {
         const ending = await runLoop(run);
-        end(() => tellAnswer(run, ending));
+        await end(() => tellAnswer(run, ending));
         outcome = ending.reason === "quiet" ? "quiet" : "answered";
         session.compaction.afterRun(run.standing, frameOf(session, standing, ending.answer.model));
       }
     } catch (error) {
-      if (signal.aborted) outcome = "stopped";
       // The run stays in the state, and goes on or is abandoned when this duty is tried again.
-      else if (error instanceof StandingUnknown || error instanceof NoLongerAdmitted) throw error;
-      else if (error instanceof CapReached) {
+      if (error instanceof StandingUnknown || error instanceof NoLongerAdmitted) throw error;
+      await progress.close();
+      if (signal.aborted) {
+        outcome = "stopped";
+      } else if (error instanceof CapReached) {
         log.info("run.capped", { scope: error.cap.scope });
-        end(() => tellCap(run, error));
+        await end(() => tellCap(run, error));
       } else {
         log.error("run.failed", { error: driverError(error) });
-        end(() => tellFailure(run, error));
+        await end(() => tellFailure(run, error));
       }
     } finally {
-      typing.stop();
+      await progress.close();
     }
     const summary = { outcome, steps: state.steps, ms: Date.now() - state.startedAt };
     log.info("run.finished", summary);

@@ -10,12 +10,12 @@ import type { Log } from "../../core/log.ts";
 import { frameOf, learnWindow } from "./frames.ts";
 import { imageLoader } from "./images.ts";
 import { callModel, chatModels } from "./model-calls.ts";
+import type { Progress } from "./progress.ts";
 import type { Session } from "./session.ts";
 import { type Admitted, isAdmitted } from "./standing.ts";
 import type { RunState } from "./state.ts";
 import { takeItems } from "./take.ts";
 import { callTools } from "./tool-calls.ts";
-import type { Typing } from "./typing.ts";
 
 /** The person whose run it is has lost their access. */
 export class NoLongerAdmitted extends Error {}
@@ -33,20 +33,20 @@ export class LiveRun implements Run {
   /** The model that answered last comes first, so that one which is down is not waited for at every step. */
   models: Model[];
   readonly #conversation: Conversation;
-  readonly #typing: Typing;
+  readonly #progress: Progress;
 
   constructor(
     session: Session,
     { id, from }: RunState,
     standing: Admitted,
     signal: AbortSignal,
-    typing: Typing,
+    progress: Progress,
   ) {
     this.session = session;
     this.id = id;
     this.standing = standing;
     this.signal = signal;
-    this.#typing = typing;
+    this.#progress = progress;
     this.log = session.log;
     this.maxSteps = standing.bot.settings.agent.maxSteps;
     this.silentReplies = standing.bot.settings.agent.silentReplies;
@@ -107,7 +107,7 @@ export class LiveRun implements Run {
       // Hashed, so that providers learn no chat's id.
       cacheKey: `nahida-${fingerprint(session.id)}`,
     };
-    const { onText } = this.#typing;
+    const onText = (textSoFar: string): void => this.#progress.onText(textSoFar);
     const answer = await withFailover(
       this.models,
       { retries: settings.agent.retries, signal, log },
@@ -152,6 +152,8 @@ export class LiveRun implements Run {
     const standing = await this.session.standingOf(this.state.sender);
     if (!isAdmitted(standing)) throw new NoLongerAdmitted();
     this.standing = standing;
+    this.#progress.onTools(calls.map(({ call }) => call.name));
     await callTools(this, calls);
+    this.#progress.onTools([]);
   }
 }

@@ -1,5 +1,6 @@
 import { blob, integer, primaryKey, sqliteTable, text } from "drizzle-orm/sqlite-core";
 import type { Entry } from "../../agent/entries.ts";
+import type { Aside } from "./asides.ts";
 import type { InboxItem } from "./inbox.ts";
 import type { Operation } from "./operations.ts";
 import type { OutboxItem } from "./outbox.ts";
@@ -22,9 +23,19 @@ export const seen = sqliteTable("seen", {
 export const inbox = sqliteTable("inbox", {
   seq: integer().primaryKey(),
   lane: text({ enum: ["queue", "now"] }).notNull(),
+  /** Items are served by place, then as they came. It is the message's number, where the channel gives one. */
+  place: integer().notNull(),
+  /** Later than its arrival while more of an album may come. */
+  readyAt: integer("ready_at").notNull(),
   /** How often a command has been started. */
   attempts: integer().notNull().default(0),
   item: text({ mode: "json" }).$type<InboxItem>().notNull(),
+});
+
+/** A ring of messages that were not for the bot. A new one overwrites the oldest, which bills one row. */
+export const asides = sqliteTable("asides", {
+  slot: integer().primaryKey(),
+  aside: text({ mode: "json" }).$type<Aside>().notNull(),
 });
 
 export const history = sqliteTable("history", {
@@ -51,9 +62,17 @@ export const operations = sqliteTable("operations", {
   operation: text({ mode: "json" }).$type<Operation>().notNull(),
 });
 
-/** Large bodies in pieces that fit a row, for a bot that has no R2 bucket. */
-export const blobs = sqliteTable(
-  "blobs",
+/** The large bodies that the session keeps, oldest first. */
+export const blobs = sqliteTable("blobs", {
+  seq: integer().primaryKey(),
+  key: text().notNull().unique(),
+  name: text().notNull(),
+  bytes: integer().notNull(),
+});
+
+/** Their content in pieces that fit a row, for a bot that has no R2 bucket. */
+export const pieces = sqliteTable(
+  "pieces",
   {
     key: text().notNull(),
     piece: integer().notNull(),

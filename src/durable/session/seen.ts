@@ -1,4 +1,4 @@
-import { lt } from "drizzle-orm";
+import { eq, lt } from "drizzle-orm";
 import { DAY } from "../../core/time.ts";
 import { seen } from "./schema.ts";
 import { param, statement } from "./statements.ts";
@@ -21,6 +21,18 @@ const deleteOld = statement((database) =>
     .where(lt(seen.at, param("before")))
     .prepare(),
 );
+
+const selectKey = statement((database) =>
+  database
+    .select({ at: seen.at })
+    .from(seen)
+    .where(eq(seen.key, param("key")))
+    .prepare(),
+);
+
+export function wasSeen(store: Store, key: string): boolean {
+  return selectKey(store).get({ key }) !== undefined;
+}
 
 /** Records a key. False if it has been seen before, in which case nothing is written. */
 export function firstSight(store: Store, key: string): boolean {

@@ -1,11 +1,13 @@
-import type { CallContext, Plugin, Services, UsageService } from "nahida-sdk";
+import { type CallContext, InputError, type Plugin, type Services, type UsageService } from "nahida-sdk";
 import { canChat } from "../../agent/routing.ts";
 import { permittedServices, pluginContext } from "../../host/plugin-context.ts";
 import { workspaceService } from "../../host/workspace.ts";
 import { reportUsage } from "../../store/usage.ts";
 import { approvalService } from "./approvals.ts";
 import { readText } from "./archive.ts";
+import { downloadAside, sendFile } from "./attachments.ts";
 import { describeImage } from "./images.ts";
+import { groupService, peopleService } from "./people-service.ts";
 import type { Session } from "./session.ts";
 import { sessionService } from "./session-service.ts";
 import type { Admitted } from "./standing.ts";
@@ -16,7 +18,7 @@ function usageService(session: Session, standing: Admitted): UsageService {
     caps: async () => session.ledger.caps(standing),
     async report(by, days) {
       await session.ledger.work();
-      const own = caller.role === "owner" ? {} : { person: caller.identity };
+      const own = caller.role === "owner" ? {} : { person: caller.person };
       const scope = session.chat.kind === "group" ? { session: session.id } : own;
       return reportUsage(await session.database(), { by, days, ...scope });
     },
@@ -45,8 +47,17 @@ export function callContext(
     archive: {
       readText: (id, offset) => readText(session, id, offset),
       describeImage: (id, question) => describeImage(session, standing, { id, question }, signal),
+      download: (id) => downloadAside(session, standing, id, signal),
+      async file(id) {
+        const file = await session.blobs.get(id);
+        if (!file) throw new InputError("This chat has no file with that id.");
+        return file;
+      },
     },
     usage: usageService(session, standing),
+    sending: { sendFile: (file) => sendFile(session, bot, file, signal) },
+    group: groupService(session, standing),
+    people: peopleService(session, standing),
   };
   return {
     ...pluginContext(plugin, session.surroundings(bot), signal),

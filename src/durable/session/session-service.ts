@@ -77,7 +77,7 @@ export function sessionService(session: Session, standing: Admitted, signal: Abo
         conversation,
         model: chatModels(session, bot)[0]?.spec,
         run: run && { startedAt: run.startedAt, steps: run.steps },
-        waiting: session.inbox.size("queue") - Number(run?.untaken ?? false),
+        waiting: session.inbox.rows("queue").filter((row) => row.seq !== run?.trigger).length,
         operations: session.operations.open,
         undelivered: session.outbox.undelivered(),
         choices: { ...choices },
@@ -86,12 +86,16 @@ export function sessionService(session: Session, standing: Admitted, signal: Abo
     stop: async () => session.queue.stop(caller),
     async startConversation() {
       requireNoRun();
-      session.commit(() => history.startConversation());
+      session.commit(() => {
+        history.startConversation();
+        session.asides.markRead();
+      });
     },
     async eraseHistory() {
       requireNoRun();
       session.commit(() => {
         history.erase();
+        session.asides.erase();
         session.outbox.forgetUndelivered();
       });
       await session.blobs.deleteAll();

@@ -1,13 +1,17 @@
-import type { BotEvents, Chat, Fetch, Language, Sender } from "nahida-sdk";
+import type { BotEvents, Channel, Chat, Fetch, Language, PluginContext, Sender } from "nahida-sdk";
 import { sessionIdOf } from "../../core/access.ts";
 import type { Log } from "../../core/log.ts";
 import { languageOf, type Texts, texts } from "../../core/texts.ts";
 import { withTimeout } from "../../core/time.ts";
 import { type Bot, registry } from "../../host/bot.ts";
+import { callChannel } from "../../host/channels.ts";
 import { pluginContext, type Surroundings } from "../../host/plugin-context.ts";
 import { type Database, driverError, openDatabase } from "../../store/database.ts";
 import { lastBot, logOf } from "../current-bot.ts";
 import type { Env } from "../env.ts";
+import { surroundingsOf } from "../surroundings.ts";
+import { Asides } from "./asides.ts";
+import { backfill } from "./backfill.ts";
 import { Blobs } from "./blobs.ts";
 import { immediateCommands } from "./commands.ts";
 import { Compaction } from "./compaction.ts";
@@ -16,6 +20,7 @@ import { Inbox } from "./inbox.ts";
 import { Ledger } from "./ledger.ts";
 import { Operations } from "./operations.ts";
 import { Outbox } from "./outbox.ts";
+import { Pacer } from "./pacer.ts";
 import { Queue } from "./queue.ts";
 import { readStanding, type Standing } from "./standing.ts";
 import type { State } from "./state.ts";
@@ -32,8 +37,10 @@ export class Session {
   readonly chat: Chat;
   readonly watchdog: Watchdog;
   readonly inbox: Inbox;
+  readonly asides: Asides;
   readonly history: History;
   readonly blobs: Blobs;
+  readonly pacer = new Pacer();
   readonly outbox: Outbox;
   readonly operations: Operations;
   readonly ledger: Ledger;
@@ -48,6 +55,7 @@ export class Session {
     this.chat = store.state.chat;
     this.id = sessionIdOf(this.chat);
     this.inbox = new Inbox(store);
+    this.asides = new Asides(store);
     this.history = new History(store);
     this.blobs = new Blobs(store, env.BLOBS, this.id);
     this.outbox = new Outbox(this);
@@ -61,6 +69,7 @@ export class Session {
         commands: immediateCommands(this),
         outbox: this.outbox,
         queue: this.queue,
+        backfill: backfill(this),
         operations: this.operations,
         ledger: this.ledger,
       },
@@ -70,6 +79,11 @@ export class Session {
 
   get state(): State {
     return this.store.state;
+  }
+
+  /** The chat as its channel knows it now. */
+  get address(): Chat {
+    return { ...this.chat, id: this.state.movedTo ?? this.chat.id };
   }
 
   get log(): Log {
@@ -106,7 +120,17 @@ export class Session {
   }
 
   surroundings(bot: Bot): Surroundings {
-    return { bot, fetch: this.fetch, log: this.log };
+    return surroundingsOf(this.env, bot, this.log, this.fetch);
+  }
+
+  callChannel<Result>(
+    bot: Bot,
+    limits: { seconds: number; signal?: AbortSignal },
+    call: (channel: Channel, chat: Chat, context: PluginContext) => Result | Promise<Result>,
+  ): Promise<Result> {
+    return callChannel(this.chat, this.surroundings(bot), limits, (channel, context) =>
+      call(channel, this.address, context),
+    );
   }
 
   language(bot: Bot, sender?: Sender): Language {

@@ -1,5 +1,5 @@
-import { type Caller, type Chat, explain, NahidaError, type Sender } from "nahida-sdk";
-import { identityOf, roleOf, spaceOf } from "../../core/access.ts";
+import { type Caller, type Chat, explain, type GroupSettings, NahidaError, type Sender } from "nahida-sdk";
+import { groupIdOf, identityOf, roleOf, spaceOf } from "../../core/access.ts";
 import { utcDay } from "../../core/time.ts";
 import type { Bot } from "../../host/bot.ts";
 import { driverError } from "../../store/database.ts";
@@ -12,8 +12,11 @@ import type { Ledger, LedgerMark } from "./ledger.ts";
 export interface Standing {
   bot: Bot;
   sender: Sender;
-  /** Absent for a stranger. */
+  /** Absent for a stranger, and for someone who is banned. */
   caller: Caller | undefined;
+  isBanned: boolean;
+  /** In a private chat these are only the defaults. */
+  group: GroupSettings & { formerId?: string };
   instructions: Record<string, string>;
   /** Today's counted tokens that D1 holds, and how far the session's own ledger was when they were read. */
   spent: { bot: number; others: number; person: number };
@@ -38,18 +41,31 @@ export async function readStanding(
   ledger: Ledger | undefined,
 ): Promise<Standing> {
   const identity = identityOf(chat, sender.id);
-  const query = { identity, space: spaceOf(chat, identity), day: utcDay(Date.now()) };
+  const place =
+    chat.kind === "group"
+      ? { group: groupIdOf(chat), groupSpace: spaceOf(chat, identity) }
+      : { group: null, groupSpace: null };
+  const query = { identity, day: utcDay(Date.now()), ...place };
   const mark = ledger?.mark();
   const { bot, row } = await readWithBot(env, (database, knownVersion) =>
     readSnapshot(database, { ...query, knownVersion }),
   ).catch((cause: unknown) => {
     throw new StandingUnknown(explain(driverError(cause)), { cause });
   });
-  const role = roleOf(bot.settings, identity, row.role);
+  const { settings } = bot;
+  const { person } = row;
+  const groupEnabled = row.groupEnabled === null ? undefined : row.groupEnabled === 1;
+  const role = roleOf(settings, { identities: [identity, person], stored: row.roles, groupEnabled });
   return {
     bot,
     sender,
-    caller: role && { identity, name: sender.name, role },
+    caller: role && role !== "banned" ? { identity, person, name: sender.name, role } : undefined,
+    isBanned: role === "banned",
+    group: {
+      enabled: groupEnabled ?? settings.access === "open",
+      trigger: row.trigger ?? settings.groups.trigger,
+      formerId: row.formerId ?? undefined,
+    },
     instructions: row.instructions,
     spent: { bot: row.botSpent, others: row.othersSpent, person: row.personSpent },
     mark,

@@ -7,8 +7,8 @@ export interface RunState {
   sender: Sender;
   /** The message that the answer quotes in a group. */
   messageId?: string;
-  /** Whether the inbox item that started the run is still at the head of the queue. */
-  untaken: boolean;
+  /** The inbox item that started the run, until it has been taken into the history. */
+  trigger?: number;
   /** The run's first row of history. */
   from: number;
   startedAt: number;
@@ -24,6 +24,10 @@ export interface State {
   /** How many migrations its tables have had. */
   version: number;
   chat: Chat;
+  /** The chat's id on its channel, if it has moved. */
+  movedTo?: string;
+  /** Set while the bot is blocked here, or has been removed. */
+  hasLeft?: boolean;
   choices: ChatChoices;
   /** That of the person's app, in a private chat. */
   appLanguage?: Language;
@@ -32,6 +36,20 @@ export interface State {
   /** Whether the conversation holds text from outside. A group's always does. */
   tainted: boolean;
   run?: RunState;
+  /** The id of the message that shows the run's answer so far. */
+  preview?: string;
+  /** The last message that was taken up, so that an edit of it can be told from no change. */
+  lastMessage?: { id: string; fingerprint: string };
+  /** The newest aside that the model has been given. */
+  asidesRead: number;
+  /** The highest message number seen, apart from those of asides, and the numbers that are still missing. */
+  sequence?: number;
+  gap?: { after: number; before: number };
+  /** By identity: how many answers in a row each sender in a group followed up at once, and when. */
+  streaks: Record<string, { count: number; at: number }>;
+  /** The role and language that this chat's command menu was set for. */
+  menu?: string;
+  blobBytes: number;
   /** Whether a provider rejected the last run's request. */
   rejected: boolean;
   /** Context windows that proved smaller than declared, by model. */
@@ -58,6 +76,9 @@ export function initialState(chat: Chat, version: number): State {
     conversation: 1,
     view: viewFrom(1),
     tainted: false,
+    asidesRead: 0,
+    streaks: {},
+    blobBytes: 0,
     rejected: false,
     windows: {},
     ledger: { calls: 0, pending: [], day: "", spent: 0 },

@@ -1,35 +1,42 @@
-import { type ChannelEvent, escapeMarkdown, inlineCode } from "nahida-sdk";
+import { type ChannelEvent, type Chat, escapeMarkdown, inlineCode } from "nahida-sdk";
 import { identityOf, sessionIdOf } from "../../core/access.ts";
-import { claimHash, findClaimCode, randomCode } from "../../core/codes.ts";
+import { findSecretCode, hashOfCode, randomCode, type SecretCode } from "../../core/codes.ts";
 import { renderParts } from "../../core/rich-text/parts.ts";
 import { languageOf, type Texts, texts } from "../../core/texts.ts";
 import { DAY, MINUTE } from "../../core/time.ts";
 import type { Bot } from "../../host/bot.ts";
-import { channelOf, sendPart } from "../../host/channels.ts";
+import { callChannel, channelOf, SENDING } from "../../host/channels.ts";
 import { prefixOf } from "../../host/command-line.ts";
+import { redeemClaim, redeemLink } from "../../store/codes.ts";
 import { openDatabase } from "../../store/database.ts";
-import { redeemClaim } from "../../store/people.ts";
 import { markTold, requestPairing } from "../../store/requests.ts";
-import { recentBot } from "../current-bot.ts";
 import type { Env } from "../env.ts";
+import { surroundingsOf } from "../surroundings.ts";
 import { notice, ownersOf, tellOwners } from "./owners.ts";
+import type { Standing } from "./standing.ts";
 
 const MAX_WAITING = 50;
 const TELL_AGAIN_AFTER = 5 * MINUTE;
 
-export function claimCodeIn(event: ChannelEvent): string | undefined {
-  return event.chat.kind === "private"
-    ? findClaimCode(event.type === "command" ? event.line : event.text)
-    : undefined;
+export function secretCodeIn(event: ChannelEvent): SecretCode | undefined {
+  if (event.chat.kind !== "private" || (event.type === "message" && event.forwardedFrom !== undefined))
+    return undefined;
+  return findSecretCode(event.type === "command" ? event.line : event.text);
 }
 
-/** Whether the code has made the sender an owner. */
-export async function claim(env: Env, { chat, sender }: ChannelEvent, code: string): Promise<boolean> {
-  const { secretKey, log } = await recentBot(env);
-  const person = { identity: identityOf(chat, sender.id), name: sender.name };
-  const claimed = await redeemClaim(openDatabase(env.DB), await claimHash(secretKey, code), person);
-  log.info(claimed ? "claim.accepted" : "claim.refused", { identity: person.identity });
-  return claimed;
+/** Whether the code has made the sender an owner, or linked them to its issuer. */
+export async function redeem(env: Env, chat: Chat, standing: Standing, secret: SecretCode): Promise<boolean> {
+  const { bot, sender, caller } = standing;
+  const database = openDatabase(env.DB);
+  const identity = identityOf(chat, sender.id);
+  const hash = await hashOfCode(bot.secretKey, secret);
+  const isAccepted =
+    secret.purpose === "claim"
+      ? await redeemClaim(database, hash, { identity, name: sender.name })
+      : !standing.isBanned &&
+        (await redeemLink(database, hash, caller?.person ?? identity, caller?.role ?? "guest"));
+  bot.log.info(isAccepted ? "code.accepted" : "code.refused", { identity, purpose: secret.purpose });
+  return isAccepted;
 }
 
 /** Answers people who have not been let in. It calls no model and writes nothing but a bounded request. */
@@ -42,27 +49,34 @@ export class Doorstep {
     this.#env = env;
   }
 
-  async meet(event: ChannelEvent, bot: Bot): Promise<void> {
+  async meet(event: ChannelEvent, { bot, isBanned }: Standing): Promise<void> {
     const { chat, sender } = event;
     const identity = identityOf(chat, sender.id);
     const log = bot.log.with({ session: sessionIdOf(chat) });
-    log.info("event.ignored", { identity, reason: "The sender has not been let in." });
-    const markdown = chat.kind === "private" ? await this.#reply(event, identity, bot) : undefined;
+    log.info("event.ignored", {
+      identity,
+      reason: isBanned ? "The sender is banned." : "The sender has not been let in.",
+    });
+    const markdown =
+      chat.kind === "private" && !isBanned && !sender.isBot
+        ? await this.#reply(event, identity, bot)
+        : undefined;
     if (!markdown || (this.#said?.markdown === markdown && Date.now() - this.#said.at < TELL_AGAIN_AFTER))
       return;
     this.#said = { markdown, at: Date.now() };
     // There is no outbox here. A stranger who hears nothing writes again.
     for (const part of renderParts(markdown, channelOf(chat).item.limits)) {
-      await sendPart(chat, part, { bot, fetch, log }).catch((error: unknown) =>
-        log.warn("send.failed", { error }),
-      );
+      await callChannel(chat, surroundingsOf(this.#env, bot, log), SENDING, (channel, context) =>
+        channel.send(chat, part, context),
+      ).catch((error: unknown) => log.warn("send.failed", { error }));
     }
   }
 
   async #reply(event: ChannelEvent, identity: string, bot: Bot): Promise<string | undefined> {
     const { chat, sender } = event;
     const text = texts[languageOf(sender.language) ?? bot.settings.language];
-    if (claimCodeIn(event)) return text.badClaim;
+    const secret = secretCodeIn(event);
+    if (secret) return secret.purpose === "claim" ? text.badClaim : text.badLink;
     if (bot.settings.access !== "pairing") return undefined;
     const database = openDatabase(this.#env.DB);
     const owners = await ownersOf(database, bot);

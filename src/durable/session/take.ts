@@ -1,9 +1,10 @@
 import type { IncomingMessage } from "nahida-sdk";
 import type { UserEntry } from "../../agent/entries.ts";
+import { fingerprint } from "../../agent/frame.ts";
 import { frameMessage, frameNote } from "../../agent/framing.ts";
 import { registry } from "../../host/bot.ts";
 import { forHistory } from "./archive.ts";
-import { receiveImages } from "./images.ts";
+import { receiveAttachments } from "./attachments.ts";
 import type { OutcomeItem } from "./inbox.ts";
 import type { LiveRun } from "./run.ts";
 import { callApproved } from "./tool-calls.ts";
@@ -11,22 +12,50 @@ import { callApproved } from "./tool-calls.ts";
 /** Someone who never stops writing still gets an answer. */
 const MAX_AT_ONCE = 50;
 
-async function messageEntry(run: LiveRun, message: IncomingMessage): Promise<UserEntry> {
-  const { session, standing } = run;
-  const { attachments = [], quote, forwardedFrom } = message;
-  if (forwardedFrom !== undefined || (quote?.sender && quote.sender.id !== message.sender.id))
-    session.state.tainted = true;
-  session.emit(standing.bot, "message.received", { message, caller: standing.caller });
+const EXPAND_SECONDS = 30;
 
-  const text = await forHistory(
-    session,
-    frameMessage(message, standing.caller, session.timeZone(standing.bot)),
-  );
+/** A message whose quotes cannot be fetched goes on with their placeholders. */
+async function expanded(
+  { session, standing, signal, log }: LiveRun,
+  message: IncomingMessage,
+): Promise<IncomingMessage> {
+  try {
+    const whole = await session.callChannel(
+      standing.bot,
+      { seconds: EXPAND_SECONDS, signal },
+      (channel, chat, context) => channel.expand?.({ ...message, chat }, context),
+    );
+    return whole ?? message;
+  } catch (error) {
+    signal.throwIfAborted();
+    log.warn("message.unexpanded", { error });
+    return message;
+  }
+}
+
+async function messageEntry(run: LiveRun, given: IncomingMessage): Promise<UserEntry> {
+  const { session, standing, signal } = run;
+  const { bot, caller } = standing;
+  // Saves the run first, so that a file which resets the object is given up like any other cause.
+  if (given.unexpanded !== undefined || given.attachments?.length) run.commit(() => undefined);
+  const message = given.unexpanded === undefined ? given : await expanded(run, given);
+  const { attachments = [], quote, forwardedFrom } = message;
+  const quotesAnother = quote?.sender && quote.sender.id !== message.sender.id;
+  if (forwardedFrom !== undefined || quotesAnother) session.state.tainted = true;
+  session.emit(bot, "message.received", { message, caller });
+
+  const text = await forHistory(session, bot, frameMessage(message, caller, session.timeZone(bot)));
   if (attachments.length === 0) return { type: "user", text };
-  // Saves the run, so that an image which resets the object is given up like any other cause.
-  run.commit(() => undefined);
-  const { images, notes } = await receiveImages(session, standing, attachments, run.signal);
+  const { images, notes } = await receiveAttachments(session, standing, attachments, signal);
   return { type: "user", text: [text, ...notes].join("\n"), images };
+}
+
+/** What was said since the model last looked goes before the message that it is to answer. */
+function takeAsides(run: LiveRun): void {
+  const { session, standing } = run;
+  const { bot } = standing;
+  const text = session.asides.unread(bot.settings.groups.contextMessages, session.timeZone(bot));
+  if (text) run.append({ type: "user", text }, () => session.asides.markRead());
 }
 
 async function outcomeEntry(run: LiveRun, { code, tool, outcome }: OutcomeItem): Promise<UserEntry> {
@@ -41,7 +70,10 @@ async function outcomeEntry(run: LiveRun, { code, tool, outcome }: OutcomeItem):
     }
     case "finished":
       if (registry.tools.get(tool)?.item.untrusted) run.session.state.tainted = true;
-      return note("has ended with this result:", await forHistory(run.session, outcome.result));
+      return note(
+        "has ended with this result:",
+        await forHistory(run.session, run.standing.bot, outcome.result),
+      );
     case "denied":
       return note("was denied by an owner, and did not run.");
     case "unanswered":
@@ -56,16 +88,26 @@ async function outcomeEntry(run: LiveRun, { code, tool, outcome }: OutcomeItem):
  * the same person that directly follow. Nobody else's words ever run with this person's rights.
  */
 export async function takeItems(run: LiveRun): Promise<void> {
-  const { inbox } = run.session;
+  const { session } = run;
+  const { inbox } = session;
   for (let taken = 0; taken < MAX_AT_ONCE; taken++) {
-    const row = inbox.head("queue");
-    const item = row?.item;
-    if (!row || !item || item.type === "command") return;
-    if (!run.state.untaken && (item.type !== "message" || item.sender.id !== run.state.sender.id)) return;
-    const entry = item.type === "message" ? await messageEntry(run, item) : await outcomeEntry(run, item);
+    const trigger = inbox.find(run.state.trigger);
+    const row = trigger ?? inbox.head("queue");
+    if (!row || row.item.type === "command") return;
+    const { item } = row;
+    const joins = item.type === "message" && item.sender.id === run.state.sender.id;
+    if (!trigger && !(joins && row.readyAt <= Date.now() && !session.state.gap)) return;
+
+    // From here on the item is the run's, and neither an edit nor more of an album changes it.
+    run.state.trigger = row.seq;
+    if (item.type === "message") takeAsides(run);
+    const entry = await (item.type === "message" ? messageEntry(run, item) : outcomeEntry(run, item));
     run.append(entry, () => {
       inbox.remove(row);
-      Object.assign(run.state, { untaken: false, messageId: item.messageId, started: [] });
+      Object.assign(run.state, { trigger: undefined, messageId: item.messageId, started: [] });
+      if (item.type === "message" && item.messageId) {
+        session.state.lastMessage = { id: item.messageId, fingerprint: fingerprint(item.text) };
+      }
     });
   }
 }

@@ -2,7 +2,7 @@ import { explain, InputError, NahidaError, TimeoutError, type ToolCall } from "n
 import type { OpenCall } from "../../agent/entries.ts";
 import { defuse } from "../../agent/framing.ts";
 import { DAY, SECOND, withTimeout } from "../../core/time.ts";
-import { toolbox } from "../../host/bot.ts";
+import { toolboxOf } from "../../host/bot.ts";
 import type { CheckedCall } from "../../host/toolbox.ts";
 import { driverError } from "../../store/database.ts";
 import { requestApproval } from "./approvals.ts";
@@ -95,7 +95,7 @@ function prepare(
   const settled = (result: ToolResult) => ({ make: async (): Promise<ToolResult> => result });
   if (run.state.started.includes(index)) return settled({ text: INTERRUPTED, isError: true });
   try {
-    const call = toolbox.check(name, text, standing.caller.role);
+    const call = toolboxOf(session.chat.channel).check(name, text, standing.caller.role);
     if (typeof call === "string") return settled({ text: call, isError: false });
     const { name: tool, queue, untrusted } = call.item;
     return {
@@ -105,7 +105,7 @@ function prepare(
         const result = await invoke(run, call, index, isApproved).catch((error: unknown) =>
           failure(run, tool, error),
         );
-        const text = await forHistory(session, defuse(result.text));
+        const text = await forHistory(session, standing.bot, defuse(result.text));
         // An error can quote outside text too.
         if (untrusted) session.state.tainted = true;
         const finished = {

@@ -1,11 +1,22 @@
-import { definePlugin } from "nahida-sdk";
+import { definePlugin, InputError, type WorkspaceService } from "nahida-sdk";
 import * as z from "zod";
+
+async function workspaceFile(
+  workspace: WorkspaceService,
+  path: string | undefined,
+): Promise<{ name: string; bytes: Uint8Array }> {
+  if (path === undefined) throw new InputError("Give a path or an id.");
+  const content = await workspace.read(path);
+  if (!content)
+    throw new InputError(content === undefined ? `There is no file ${path}.` : `${path} is empty.`);
+  return { name: path, bytes: new TextEncoder().encode(content) };
+}
 
 export default definePlugin({
   id: "archive",
-  name: "Clipped texts and earlier images",
+  name: "Clipped texts, images and files",
   version: "1.0.0",
-  permissions: { services: ["archive"] },
+  permissions: { services: ["archive", "workspace", "sending"] },
   setup(bot) {
     bot.registerTool({
       name: "result_read",
@@ -29,6 +40,37 @@ export default definePlugin({
       untrusted: true,
       timeoutSeconds: 180,
       run: ({ id, question }, { archive }) => archive.describeImage(id, question),
+    });
+    bot.registerTool({
+      name: "download_media",
+      description:
+        "Fetch and read an image or file that was posted here but not to you. Its note gives its id.",
+      input: z.object({ id: z.string() }),
+      role: "guest",
+      retrySafe: true,
+      rare: true,
+      untrusted: true,
+      timeoutSeconds: 180,
+      run: ({ id }, { archive }) => archive.download(id),
+    });
+    bot.registerTool({
+      name: "send_file",
+      description:
+        "Send this chat a workspace file by its path, or an image or file from this chat by its id.",
+      input: z.object({
+        path: z.string().optional(),
+        id: z.string().optional(),
+        name: z.string().min(1).max(200).optional().describe("The name to send it under."),
+        caption: z.string().max(1000).optional(),
+      }),
+      role: "guest",
+      rare: true,
+      queue: "workspace",
+      async run({ path, id, name, caption }, { archive, workspace, sending }) {
+        const file = id === undefined ? await workspaceFile(workspace, path) : await archive.file(id);
+        const form = await sending.sendFile({ bytes: file.bytes, name: name ?? file.name, caption });
+        return form ? `Sent as a ${form}.` : "The chat has not taken it yet. It will be sent when it does.";
+      },
     });
   },
 });

@@ -49,6 +49,7 @@ async function decide(
 
 export const approve: Command = {
   name: "approve",
+  menu: true,
   description: { en: "Approve a person or a tool call", zh: "批准一个人或一次工具调用" },
   immediate: true,
   retrySafe: true,

@@ -9,6 +9,7 @@ const texts = defineTexts({
     roles: { guest: "guest", member: "member", owner: "owner" } satisfies Record<Role, string>,
     whoami: (identity: string, role: string, session: string) =>
       `Identity: ${identity}\nRole: ${role}\nSession: ${session}`,
+    linked: (person: string) => `Linked to: ${person}`,
     model: (model: string | undefined) => `Model: ${model ?? "none"}`,
     conversation: (count: number) => `Conversation: ${count}`,
     idle: "Idle.",
@@ -23,6 +24,7 @@ const texts = defineTexts({
     noClaim: "认领码只能在私聊中使用一次，这个认领码无效。重新初始化可获取新的认领码。",
     roles: { guest: "访客", member: "成员", owner: "主人" },
     whoami: (identity, role, session) => `身份：${identity}\n角色：${role}\n会话：${session}`,
+    linked: (person) => `已关联到：${person}`,
     model: (model) => `模型：${model ?? "无"}`,
     conversation: (count) => `对话：第 ${count} 段`,
     idle: "空闲中。",
@@ -56,6 +58,7 @@ export const claim: Command = {
 
 export const help: Command = {
   name: "help",
+  menu: true,
   aliases: ["commands"],
   description: { en: "List the commands", zh: "列出命令" },
   ...forAnyone,
@@ -70,18 +73,23 @@ export const whoami: Command = {
   aliases: ["id"],
   description: { en: "Show your identity and role", zh: "查看你的身份和角色" },
   ...forAnyone,
-  async run(_, { caller, language, session }) {
+  async run(_, { caller, chat, language, session }) {
     const text = texts[language];
-    return text.whoami(
-      inlineCode(caller.identity),
-      text.roles[caller.role],
+    const { identity, person, role } = caller;
+    const lines = text.whoami(
+      inlineCode(identity),
+      text.roles[role],
       inlineCode((await session.status()).id),
     );
+    return person !== identity && chat.kind === "private"
+      ? `${lines}\n${text.linked(inlineCode(person))}`
+      : lines;
   },
 };
 
 export const status: Command = {
   name: "status",
+  menu: true,
   description: { en: "Show what I am doing here", zh: "查看当前状态" },
   ...forAnyone,
   async run(_, { language, session }) {

@@ -37,10 +37,11 @@ const texts = defineTexts({
   },
 });
 
-const ownChatOnly = { role: "guest", groupRole: "owner", retrySafe: true } as const;
+const ownChatOnly = { role: "guest", groupRole: "admin", retrySafe: true } as const;
 
 export const newConversation: Command = {
   name: "new",
+  menu: true,
   description: { en: "Start a new conversation", zh: "开始新的对话" },
   ...ownChatOnly,
   async run(_, { session, language }) {
@@ -61,6 +62,7 @@ export const reset: Command = {
 
 export const stop: Command = {
   name: "stop",
+  menu: true,
   aliases: ["cancel"],
   description: { en: "Stop what I am doing", zh: "停止当前的任务" },
   role: "guest",

@@ -23,7 +23,7 @@ const texts = defineTexts({
   },
 });
 
-const ownChatOnly = { role: "guest", groupRole: "member", immediate: true, retrySafe: true } as const;
+const ownChatOnly = { role: "guest", groupRole: "admin", immediate: true, retrySafe: true } as const;
 
 export const language: Command = {
   name: "language",

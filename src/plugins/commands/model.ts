@@ -27,6 +27,7 @@ const forMembers = { role: "member", immediate: true, retrySafe: true } as const
 
 export const model: Command = {
   name: "model",
+  menu: true,
   aliases: ["models"],
   description: { en: "Show or choose the model", zh: "查看或切换模型" },
   ...forMembers,
@@ -52,6 +53,7 @@ export const model: Command = {
 
 export const reasoning: Command = {
   name: "reasoning",
+  menu: true,
   aliases: ["think"],
   description: { en: "Set how hard the model thinks", zh: "设置模型的推理强度" },
   ...forMembers,

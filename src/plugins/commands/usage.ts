@@ -34,6 +34,7 @@ const texts = defineTexts({
 
 export const usage: Command = {
   name: "usage",
+  menu: true,
   description: { en: "Show the tokens used and the caps", zh: "查看用量和额度" },
   role: "guest",
   immediate: true,

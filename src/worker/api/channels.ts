@@ -3,10 +3,10 @@ import * as z from "zod";
 import { variablesOf } from "../../core/settings/layers.ts";
 import { withTimeout } from "../../core/time.ts";
 import { recentBot } from "../../durable/current-bot.ts";
+import { inboundContext } from "../../durable/inbound.ts";
 import { registry } from "../../host/bot.ts";
 import { configuredChannels } from "../../host/channels.ts";
 import { HttpError } from "../errors.ts";
-import { inboundContext } from "../inbound.ts";
 import { route } from "./route.ts";
 
 const POLL_SECONDS = 75;

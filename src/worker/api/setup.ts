@@ -1,18 +1,20 @@
 import { version } from "nahida:project";
-import { type Channel, explain } from "nahida-sdk";
+import { type Channel, explain, LANGUAGES, type PluginContext } from "nahida-sdk";
 import * as z from "zod";
-import { claimHash, newClaimCode } from "../../core/codes.ts";
+import { hashOfCode, newSecretCode } from "../../core/codes.ts";
 import { DAY, withTimeout } from "../../core/time.ts";
 import { freshBot } from "../../durable/current-bot.ts";
 import type { Env } from "../../durable/env.ts";
 import { ownersOf } from "../../durable/session/owners.ts";
+import { surroundingsOf } from "../../durable/surroundings.ts";
 import { type Bot, registry } from "../../host/bot.ts";
 import { configuredChannels } from "../../host/channels.ts";
+import { menuOf } from "../../host/command-line.ts";
 import { pluginContext } from "../../host/plugin-context.ts";
 import type { Owned } from "../../host/registry.ts";
+import { openCode } from "../../store/codes.ts";
 import { openDatabase } from "../../store/database.ts";
-import { openClaim } from "../../store/people.ts";
-import { webhookSecret } from "../webhooks.ts";
+import { routeSecret } from "../route-secrets.ts";
 import { route } from "./route.ts";
 import { savePatch, tree } from "./settings.ts";
 
@@ -35,6 +37,24 @@ async function isClaimed(env: Env, bot: Bot): Promise<boolean> {
   return (await ownersOf(openDatabase(env.DB), bot)).length > 0;
 }
 
+/** A guest's menus. The bot works without them. */
+async function setMenus({ settings, log }: Bot, channel: Channel, context: PluginContext): Promise<void> {
+  const menus = (["private", "group"] as const).flatMap((where) =>
+    [undefined, ...LANGUAGES].map((language) => {
+      const commands = menuOf(
+        settings,
+        { channel: channel.id, kind: where },
+        "guest",
+        language ?? settings.language,
+      );
+      return { where, language, commands };
+    }),
+  );
+  await Promise.all(menus.map((menu) => channel.setMenu?.(menu, context))).catch((error: unknown) =>
+    log.warn("menu.unset", { error }),
+  );
+}
+
 /** One channel's failure is reported, and stops no other. */
 async function connect(
   env: Env,
@@ -44,14 +64,15 @@ async function connect(
 ): Promise<z.infer<typeof channelReport>> {
   const report: z.infer<typeof channelReport> = { id: channel.id };
   await withTimeout(CHANNEL_SECONDS, undefined, async (signal) => {
-    const context = pluginContext(plugin, { bot, fetch, log: bot.log }, signal);
+    const context = pluginContext(plugin, surroundingsOf(env, bot), signal);
     const account = await channel.account?.(context);
     report.account = account?.name;
     report.claimLink = claimCode ? account?.startLink?.(claimCode) : undefined;
+    await setMenus(bot, channel, context);
     const webhook = registry.webhooks.get(channel.id);
     if (!origin || webhook?.plugin !== plugin || !channel.registerWebhook) return;
     const url = `${origin}/webhooks/${channel.id}`;
-    await channel.registerWebhook({ url, secret: await webhookSecret(env, webhook.item) }, context);
+    await channel.registerWebhook({ url, secret: await routeSecret(env, webhook.item) }, context);
     report.webhook = url;
   }).catch((error: unknown) => {
     report.error = bot.redact(explain(error));
@@ -88,9 +109,11 @@ export const setUp = route({
   async handle({ settings, url, registerWebhooks }, call) {
     const { env } = call;
     const bot = await (settings ? savePatch(env, settings) : freshBot(env));
-    const claimCode = (await isClaimed(env, bot)) ? null : newClaimCode();
-    if (claimCode)
-      await openClaim(openDatabase(env.DB), await claimHash(bot.secretKey, claimCode), Date.now() + DAY);
+    const claimCode = (await isClaimed(env, bot)) ? null : newSecretCode();
+    if (claimCode) {
+      const hash = await hashOfCode(bot.secretKey, { purpose: "claim", code: claimCode });
+      await openCode(openDatabase(env.DB), { issuer: "", role: "owner", hash, expiresAt: Date.now() + DAY });
+    }
     const origin = registerWebhooks ? (url?.replace(/\/+$/, "") ?? call.origin) : undefined;
     const channels = await Promise.all(
       configuredChannels(bot).map((channel) => connect(env, bot, channel, { origin, claimCode })),

@@ -1,0 +1,23 @@
+import { ChannelError, type Fetch } from "nahida-sdk";
+import type { Log } from "../core/log.ts";
+import type { Bot } from "../host/bot.ts";
+import type { Surroundings } from "../host/plugin-context.ts";
+import type { Env } from "./env.ts";
+
+export function surroundingsOf(env: Env, bot: Bot, log: Log = bot.log, counted: Fetch = fetch): Surroundings {
+  return {
+    bot,
+    log,
+    fetch: counted,
+    async callSocket(path, call) {
+      // An error would lose its class on the way, so the gateway answers with a status.
+      const answer = await env.GATEWAYS.getByName(path)
+        .call(call)
+        .catch(() => ({ status: "unanswered" }) as const);
+      if (answer.status === "answered") return answer.frame;
+      if (answer.status === "unconnected")
+        throw new ChannelError(`Nothing is connected to /gateway/${path}.`);
+      throw new ChannelError(`The server on /gateway/${path} did not answer.`, { mayHaveArrived: true });
+    },
+  };
+}

@@ -1,0 +1,15 @@
+import { Hono } from "hono";
+import type { Env } from "../durable/env.ts";
+import { registry } from "../host/bot.ts";
+import { HttpError } from "./errors.ts";
+import { requireSecret } from "./route-secrets.ts";
+
+export const sockets = new Hono<{ Bindings: Env }>().get("/:path", async (c) => {
+  const socket = registry.sockets.get(c.req.param("path"))?.item;
+  if (!socket) return c.notFound();
+  await requireSecret(c.env, socket, c.req.raw);
+  if (c.req.header("upgrade")?.toLowerCase() !== "websocket") {
+    throw new HttpError(426, "upgrade_required", "This address takes a WebSocket.");
+  }
+  return c.env.GATEWAYS.getByName(socket.path).fetch(c.req.raw);
+});
