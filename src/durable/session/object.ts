@@ -3,15 +3,15 @@ import { DurableObject } from "cloudflare:workers";
 import type { ChannelEvent, Chat, ChatChange } from "nahida-sdk";
 import { lastBot, recentBot } from "../current-bot.ts";
 import { type Env, sessionFor } from "../env.ts";
-import { applyChange } from "./changes.ts";
-import { accept, rememberLanguage } from "./intake.ts";
-import type { Notice } from "./outbox.ts";
-import { decision } from "./owners.ts";
-import { firstSight, forgetOldKeys } from "./seen.ts";
+import { accept, rememberLanguage } from "./intake/accept.ts";
+import { applyChange } from "./intake/changes.ts";
+import { Doorstep, redeem, secretCodeIn } from "./intake/strangers.ts";
+import type { Notice } from "./sending/outbox.ts";
+import { decision } from "./sending/owners.ts";
 import { Session } from "./session.ts";
 import { readStanding } from "./standing.ts";
-import { Store } from "./store.ts";
-import { Doorstep, redeem, secretCodeIn } from "./strangers.ts";
+import { firstSight, forgetOldKeys } from "./storage/seen.ts";
+import { Store } from "./storage/store.ts";
 
 /** One chat or topic. Every method may be called twice with the same arguments, and does its work once. */
 export class SessionDurableObject extends DurableObject<Env> {

@@ -1,9 +1,9 @@
 import { blob, integer, primaryKey, sqliteTable, text } from "drizzle-orm/sqlite-core";
 import type { Entry } from "../../agent/entries.ts";
-import type { Aside } from "./asides.ts";
-import type { InboxItem } from "./inbox.ts";
-import type { Operation } from "./operations.ts";
-import type { OutboxItem } from "./outbox.ts";
+import type { Operation } from "./run/operations.ts";
+import type { OutboxItem } from "./sending/outbox.ts";
+import type { Aside } from "./storage/asides.ts";
+import type { InboxItem } from "./storage/inbox.ts";
 
 // Times are milliseconds since the epoch. No table that a turn writes has an index: each would be billed.
 

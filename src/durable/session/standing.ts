@@ -6,7 +6,7 @@ import { driverError } from "../../store/database.ts";
 import { readSnapshot } from "../../store/snapshot.ts";
 import { readWithBot } from "../current-bot.ts";
 import type { Env } from "../env.ts";
-import type { Ledger, LedgerMark } from "./ledger.ts";
+import type { Ledger, LedgerMark } from "./models/ledger.ts";
 
 /** The shared rows as they are now, for one person in one chat. It takes one round trip to D1. */
 export interface Standing {

@@ -5,7 +5,7 @@ import { hashOfCode, newSecretCode } from "../../core/codes.ts";
 import { DAY, withTimeout } from "../../core/time.ts";
 import { freshBot } from "../../durable/current-bot.ts";
 import type { Env } from "../../durable/env.ts";
-import { ownersOf } from "../../durable/session/owners.ts";
+import { ownersOf } from "../../durable/session/sending/owners.ts";
 import { surroundingsOf } from "../../durable/surroundings.ts";
 import { type Bot, registry } from "../../host/bot.ts";
 import { configuredChannels } from "../../host/channels.ts";

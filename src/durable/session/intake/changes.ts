@@ -1,0 +1,25 @@
+import type { ChatChange } from "nahida-sdk";
+import { groupIdOf } from "../../../core/access.ts";
+import { changeGroup } from "../../../store/groups.ts";
+import type { Session } from "../session.ts";
+
+/** Follows a chat that has moved, and falls silent in one that the bot has been put out of. */
+export async function applyChange(session: Session, change: ChatChange): Promise<void> {
+  const { chat } = session;
+  session.log.info("chat.changed", { change: change.type });
+  if (change.type !== "moved") {
+    session.commit(() => {
+      session.state.hasLeft = change.type === "left" || undefined;
+    });
+    if (change.type === "left") session.queue.stop();
+  } else if (change.to !== chat.id) {
+    // Events that come under the new id are passed on to this session by way of this row.
+    await changeGroup(await session.database(), {
+      id: groupIdOf({ ...chat, id: change.to }),
+      formerId: chat.id,
+    });
+    session.commit(() => {
+      session.state.movedTo = change.to;
+    });
+  }
+}

@@ -1,0 +1,97 @@
+import {
+  ModelError,
+  type ModelRequest,
+  type ModelResponse,
+  type Provider,
+  type ProviderContext,
+  TimeoutError,
+  type Usage,
+} from "nahida-sdk";
+import { chainOf, findModel, type Model } from "../../../agent/routing.ts";
+import { estimateTokens } from "../../../agent/tokens.ts";
+import { withTimeout } from "../../../core/time.ts";
+import type { Bot } from "../../../host/bot.ts";
+import { fetchOnly } from "../../../host/plugin-context.ts";
+import type { Session } from "../session.ts";
+import type { Admitted } from "../standing.ts";
+import { CapReached } from "./ledger.ts";
+
+/** What a call is for, in the ledger. */
+export type Job = "chat" | "summary" | "vision" | "speech";
+
+export interface MeteredCall {
+  standing: Admitted;
+  model: Model;
+  job: Job;
+  /** The estimated size of the request, for a call whose usage goes unreported. */
+  tokens: number;
+  signal: AbortSignal;
+  onText?: (textSoFar: string) => void;
+}
+
+/** The chat's model, then those to fail over to. Empty while none is configured. */
+export function chatModels({ state }: Session, { models }: Bot): Model[] {
+  const { model: choice } = state.choices;
+  const chosen = choice === undefined ? undefined : findModel(models, choice, models.primary);
+  return chainOf([chosen ?? models.primary, ...models.fallbacks]);
+}
+
+function estimated(input: number, written: string): Usage {
+  return { input, output: estimateTokens(written), cached: 0, cacheWrite: 0, reasoning: 0 };
+}
+
+/** Every call to a provider goes through here, so that none escapes the caps or the ledger. */
+export async function metered<
+  Response extends Pick<ModelResponse, "text" | "usage"> & Partial<ModelResponse>,
+>(
+  session: Session,
+  call: MeteredCall,
+  make: (provider: Provider, context: ProviderContext) => Promise<Response>,
+): Promise<Response> {
+  const { standing, model, job, tokens } = call;
+  const { bot, caller } = standing;
+  const cap = session.ledger.reachedCap(standing);
+  if (cap) throw new CapReached(cap);
+  const connected = bot.models.connections.get(model.provider);
+  if (!connected) throw new ModelError("request", `The provider ${model.provider} is no longer set up.`);
+  call.signal.throwIfAborted();
+
+  const { provider, connection } = connected;
+  const origin = URL.parse(connection.baseUrl)?.origin;
+  const fetch = fetchOnly((url) => url.origin === origin, `The provider ${model.provider}`, session.fetch);
+  let streamed = "";
+  const onText = (delta: string): void => {
+    streamed += delta;
+    call.onText?.(streamed);
+  };
+  const charge = (usage: Usage): void => session.ledger.charge(caller, model, job, usage);
+
+  try {
+    const response = await withTimeout(bot.settings.agent.timeoutSeconds, call.signal, (signal) =>
+      make(provider, { connection, fetch, signal, onText }),
+    );
+    const { text, reasoning = "", toolCalls = [] } = response;
+    const reported = response.usage?.input ? response.usage : undefined;
+    charge(
+      reported ?? estimated(tokens, text + reasoning + toolCalls.map((made) => made.arguments).join("")),
+    );
+    // A step's own commit follows at once, and saves its charge with it.
+    if (job !== "chat") session.commit(() => undefined);
+    return response;
+  } catch (error) {
+    // A call that was stopped, timed out or cut off is billed all the same.
+    if (streamed !== "" || !(error instanceof ModelError))
+      session.commit(() => charge(estimated(tokens, streamed)));
+    if (!(error instanceof TimeoutError) || call.signal.aborted) throw error;
+    throw new ModelError("timeout", `${model.spec} did not finish. ${error.message}`, {
+      fix: "Raise agent.timeoutSeconds, or lower the reasoning effort.",
+    });
+  }
+}
+
+export function callModel(
+  session: Session,
+  call: MeteredCall & { request: ModelRequest },
+): Promise<ModelResponse> {
+  return metered(session, call, (provider, context) => provider.complete(call.request, context));
+}

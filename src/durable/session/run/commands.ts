@@ -1,0 +1,135 @@
+import {
+  type CommandSummary,
+  escapeMarkdown,
+  explain,
+  InputError,
+  inlineCode,
+  PermissionDenied,
+  type Reply,
+  TimeoutError,
+} from "nahida-sdk";
+import { identityOf } from "../../../core/access.ts";
+import { nearest } from "../../../core/nearest.ts";
+import { withTimeout } from "../../../core/time.ts";
+import {
+  findCommand,
+  leastRole,
+  mayUse,
+  menuOf,
+  prefixOf,
+  summaryOf,
+  usableCommands,
+} from "../../../host/command-line.ts";
+import { driverError } from "../../../store/database.ts";
+import { callContext } from "../services/call-context.ts";
+import type { Session } from "../session.ts";
+import { type Admitted, isAdmitted } from "../standing.ts";
+import type { CommandItem, InboxRow } from "../storage/inbox.ts";
+import type { Duty } from "../watchdog.ts";
+
+const MAX_ATTEMPTS = 3;
+
+const LOOKUP = { seconds: 10 };
+
+/** Only a command asks whether someone runs the group, since the channel may have to look it up. */
+async function withAdminRights(session: Session, standing: Admitted): Promise<Admitted> {
+  const { bot, caller, sender } = standing;
+  if (session.chat.kind === "private" || caller.role === "owner") return standing;
+  const isGroupAdmin =
+    sender.isAdmin ??
+    (await session
+      .callChannel(bot, LOOKUP, (channel, chat, context) => channel.isAdmin?.(chat, sender.id, context))
+      .catch((error: unknown) => void session.log.warn("admin.unknown", { error })));
+  return { ...standing, caller: { ...caller, isGroupAdmin } };
+}
+
+/** Set-up gives every chat a guest's menu. A private chat gets its own once its role or language calls for it. */
+async function refreshMenu(session: Session, { bot, caller, sender }: Admitted): Promise<void> {
+  const { chat, state } = session;
+  const language = session.language(bot, sender);
+  const wanted = `${caller.role} ${language}`;
+  const isUsual = state.menu === undefined && caller.role === "guest" && !state.choices.language;
+  if (chat.kind === "group" || isUsual || state.menu === wanted) return;
+  state.menu = wanted;
+  const commands = menuOf(bot.settings, chat, caller.role, language);
+  await session
+    .callChannel(bot, LOOKUP, (channel, where, context) => channel.setMenu?.({ where, commands }, context))
+    .catch((error: unknown) => session.log.warn("menu.unset", { error }));
+}
+
+async function answer(
+  session: Session,
+  standing: Admitted,
+  row: InboxRow,
+  { line, repliedTo }: CommandItem,
+): Promise<Reply | string | undefined> {
+  const { bot, caller, sender } = standing;
+  const { chat } = session;
+  const text = session.texts(bot, sender);
+  const prefix = prefixOf(bot.settings, chat.channel);
+  const { name, args, command: owned } = findCommand(line, bot.settings);
+  const typed = inlineCode(prefix + name);
+  if (!owned) {
+    const names = usableCommands(chat.kind, caller).flatMap((command) => [
+      command.name,
+      ...(command.aliases ?? []),
+    ]);
+    const meant = nearest(name, [...names, ...Object.keys(bot.settings.commands.aliases)]);
+    return meant ? text.didYouMean(typed, inlineCode(prefix + meant)) : text.unknownCommand(typed, prefix);
+  }
+
+  const { plugin, item: command } = owned;
+  if (!mayUse(command, chat.kind, caller)) return text.needsRole(typed, leastRole(command, chat.kind));
+  if (row.attempts >= (command.retrySafe ? MAX_ATTEMPTS : 1)) return text.commandInterrupted(typed);
+  session.store.commit(() => session.inbox.change(row, { attempts: row.attempts + 1 }));
+
+  try {
+    return await withTimeout(
+      command.timeoutSeconds ?? bot.settings.commands.timeoutSeconds,
+      undefined,
+      (signal) => {
+        const context = callContext(session, plugin, standing, { signal, isApproved: false });
+        const commands = (): CommandSummary[] =>
+          usableCommands(chat.kind, caller).map((usable) => summaryOf(usable, context.language));
+        return command.run(args, {
+          ...context,
+          prefix,
+          commands,
+          repliedTo: repliedTo && identityOf(chat, repliedTo),
+        });
+      },
+    );
+  } catch (thrown) {
+    const error = driverError(thrown);
+    const cause = escapeMarkdown(session.redact(explain(error)));
+    if (error instanceof InputError || error instanceof PermissionDenied) return cause;
+    session.log.error("command.failed", { command: command.name, error });
+    if (error instanceof TimeoutError) return text.commandTimedOut(typed);
+    const isOwnerAlone = caller.role === "owner" && chat.kind === "private";
+    return isOwnerAlone ? `${text.commandFailed(typed)}\n\n${text.cause(cause)}` : text.commandFailed(typed);
+  }
+}
+
+/** Runs a command, and exchanges it for its reply in one commit. */
+export async function serveCommand(session: Session, row: InboxRow, item: CommandItem): Promise<void> {
+  const standing = await session.standingOf(item.sender);
+  const reply = isAdmitted(standing)
+    ? await answer(session, await withAdminRights(session, standing), row, item)
+    : undefined;
+  if (isAdmitted(standing)) void session.watchdog.hold("menu", refreshMenu(session, standing));
+  session.commit(() => {
+    if (reply) session.outbox.say(typeof reply === "string" ? { markdown: reply } : reply, item.messageId);
+    session.inbox.remove(row);
+  });
+}
+
+/** Serves the commands that do not wait behind a run. */
+export function immediateCommands(session: Session): Duty {
+  return {
+    dueAt: () => (session.inbox.head("now") ? 0 : undefined),
+    async work() {
+      const row = session.inbox.head("now");
+      if (row?.item.type === "command") await serveCommand(session, row, row.item);
+    },
+  };
+}

@@ -1,0 +1,116 @@
+import { count, eq, min } from "drizzle-orm";
+import { InputError, type Sender } from "nahida-sdk";
+import { randomCode } from "../../../core/codes.ts";
+import { operations } from "../schema.ts";
+import type { Session } from "../session.ts";
+import type { Outcome } from "../storage/inbox.ts";
+import { param, statement } from "../storage/statements.ts";
+import type { Copy } from "../storage/store.ts";
+import type { Duty } from "../watchdog.ts";
+
+const MAX_OPEN = 20;
+
+/** A tool call that ends later. `sender` caused it, and the run that it starts has their rights. */
+export type Operation = { sender: Sender; messageId?: string; tool: string } & (
+  | { waitsFor: "owner"; arguments: string }
+  | { waitsFor: "plugin"; plugin: string }
+);
+
+const isThis = eq(operations.code, param("code"));
+const insertOperation = statement((database) =>
+  database
+    .insert(operations)
+    .values({ code: param("code"), expiresAt: param("expiresAt"), operation: param("operation") })
+    .prepare(),
+);
+const selectOperation = statement((database) => database.select().from(operations).where(isThis).prepare());
+const selectOldest = statement((database) =>
+  database.select().from(operations).orderBy(operations.expiresAt).limit(1).prepare(),
+);
+const deleteOperation = statement((database) => database.delete(operations).where(isThis).prepare());
+const summarise = statement((database) =>
+  database
+    .select({ open: count(), firstExpiry: min(operations.expiresAt) })
+    .from(operations)
+    .prepare(),
+);
+
+/** Calls that wait. Waiting is a row and an alarm, and each ends exactly once, as an item in the inbox. */
+export class Operations implements Duty {
+  readonly #session: Session;
+  readonly #summary: Copy<{ open: number; firstExpiry: number | null } | undefined>;
+
+  constructor(session: Session) {
+    this.#session = session;
+    this.#summary = session.store.copy(() => summarise(session.store).get());
+  }
+
+  get open(): number {
+    return this.#summary.get()?.open ?? 0;
+  }
+
+  /** Throws if the session has no room for another. */
+  newCode(): string {
+    if (this.open >= MAX_OPEN)
+      throw new InputError(`${MAX_OPEN} calls are waiting already. Try again when some have ended.`);
+    return randomCode(8);
+  }
+
+  /** Inside a commit. */
+  add(code: string, expiresAt: number, operation: Operation): void {
+    insertOperation(this.#session.store).run({ code, expiresAt, operation });
+    this.#summary.forget();
+  }
+
+  /** Inside a commit. */
+  drop(code: string): void {
+    deleteOperation(this.#session.store).run({ code });
+    this.#summary.forget();
+  }
+
+  /** False if no call with this code is waiting for an owner. */
+  decide(code: string, decision: "approve" | "deny"): boolean {
+    const operation = this.#waiting(code);
+    if (operation?.waitsFor !== "owner") return false;
+    this.#end(
+      code,
+      operation,
+      decision === "approve" ? { status: "approved", arguments: operation.arguments } : { status: "denied" },
+    );
+    return true;
+  }
+
+  /** False if no call with this code is waiting for this plugin. */
+  finish(code: string, plugin: string, result: string): boolean {
+    const operation = this.#waiting(code);
+    if (operation?.waitsFor !== "plugin" || operation.plugin !== plugin) return false;
+    this.#end(code, operation, { status: "finished", result });
+    return true;
+  }
+
+  #waiting(code: string): Operation | undefined {
+    const row = selectOperation(this.#session.store).get({ code });
+    return row && row.expiresAt > Date.now() ? row.operation : undefined;
+  }
+
+  #end(code: string, { sender, messageId, tool }: Operation, outcome: Outcome): void {
+    const session = this.#session;
+    session.commit(() => {
+      this.drop(code);
+      session.inbox.add("queue", { type: "outcome", sender, messageId, code, tool, outcome });
+    });
+    session.log.info("operation.ended", { code, tool, status: outcome.status });
+  }
+
+  dueAt(): number | undefined {
+    return this.#summary.get()?.firstExpiry ?? undefined;
+  }
+
+  async work(): Promise<void> {
+    const row = selectOldest(this.#session.store).get();
+    if (!row || row.expiresAt > Date.now()) return;
+    this.#end(row.code, row.operation, {
+      status: row.operation.waitsFor === "owner" ? "unanswered" : "timed out",
+    });
+  }
+}

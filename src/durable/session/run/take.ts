@@ -1,0 +1,113 @@
+import type { IncomingMessage } from "nahida-sdk";
+import type { UserEntry } from "../../../agent/entries.ts";
+import { fingerprint } from "../../../agent/frame.ts";
+import { frameMessage, frameNote } from "../../../agent/framing.ts";
+import { registry } from "../../../host/bot.ts";
+import { forHistory } from "../media/archive.ts";
+import { receiveAttachments } from "../media/attachments.ts";
+import type { OutcomeItem } from "../storage/inbox.ts";
+import type { LiveRun } from "./live-run.ts";
+import { callApproved } from "./tool-calls.ts";
+
+/** Someone who never stops writing still gets an answer. */
+const MAX_AT_ONCE = 50;
+
+const EXPAND_SECONDS = 30;
+
+/** A message whose quotes cannot be fetched goes on with their placeholders. */
+async function expanded(
+  { session, standing, signal, log }: LiveRun,
+  message: IncomingMessage,
+): Promise<IncomingMessage> {
+  try {
+    const whole = await session.callChannel(
+      standing.bot,
+      { seconds: EXPAND_SECONDS, signal },
+      (channel, chat, context) => channel.expand?.({ ...message, chat }, context),
+    );
+    return whole ?? message;
+  } catch (error) {
+    signal.throwIfAborted();
+    log.warn("message.unexpanded", { error });
+    return message;
+  }
+}
+
+async function messageEntry(run: LiveRun, given: IncomingMessage): Promise<UserEntry> {
+  const { session, standing, signal } = run;
+  const { bot, caller } = standing;
+  // Saves the run first, so that a file which resets the object is given up like any other cause.
+  if (given.unexpanded !== undefined || given.attachments?.length) run.commit(() => undefined);
+  const message = given.unexpanded === undefined ? given : await expanded(run, given);
+  const { attachments = [], quote, forwardedFrom } = message;
+  const quotesAnother = quote?.sender && quote.sender.id !== message.sender.id;
+  if (forwardedFrom !== undefined || quotesAnother) session.state.tainted = true;
+  session.emit(bot, "message.received", { message, caller });
+
+  const text = await forHistory(session, bot, frameMessage(message, caller, session.timeZone(bot)));
+  if (attachments.length === 0) return { type: "user", text };
+  const { images, notes } = await receiveAttachments(session, standing, attachments, signal);
+  return { type: "user", text: [text, ...notes].join("\n"), images };
+}
+
+/** What was said since the model last looked goes before the message that it is to answer. */
+function takeAsides(run: LiveRun): void {
+  const { session, standing } = run;
+  const { bot } = standing;
+  const text = session.asides.unread(bot.settings.groups.contextMessages, session.timeZone(bot));
+  if (text) run.append({ type: "user", text }, () => session.asides.markRead());
+}
+
+async function outcomeEntry(run: LiveRun, { code, tool, outcome }: OutcomeItem): Promise<UserEntry> {
+  const note = (how: string, body?: string): UserEntry => ({
+    type: "user",
+    text: frameNote(`The pending call ${code} of ${tool} ${how}`, body),
+  });
+  switch (outcome.status) {
+    case "approved": {
+      const { text, isError } = await callApproved(run, tool, outcome.arguments);
+      return note(`was approved, and ${isError ? "failed" : "gave this result"}:`, text);
+    }
+    case "finished":
+      if (registry.tools.get(tool)?.item.untrusted) run.session.state.tainted = true;
+      return note(
+        "has ended with this result:",
+        await forHistory(run.session, run.standing.bot, outcome.result),
+      );
+    case "denied":
+      return note("was denied by an owner, and did not run.");
+    case "unanswered":
+      return note("expired before an owner decided, and did not run.");
+    case "timed out":
+      return note("timed out. Its outcome is unknown.");
+  }
+}
+
+/**
+ * Moves what is for this run from the inbox to the history: the item that started it, and any messages of
+ * the same person that directly follow. Nobody else's words ever run with this person's rights.
+ */
+export async function takeItems(run: LiveRun): Promise<void> {
+  const { session } = run;
+  const { inbox } = session;
+  for (let taken = 0; taken < MAX_AT_ONCE; taken++) {
+    const trigger = inbox.find(run.state.trigger);
+    const row = trigger ?? inbox.head("queue");
+    if (!row || row.item.type === "command") return;
+    const { item } = row;
+    const joins = item.type === "message" && item.sender.id === run.state.sender.id;
+    if (!trigger && !(joins && row.readyAt <= Date.now() && !session.state.gap)) return;
+
+    // From here on the item is the run's, and neither an edit nor more of an album changes it.
+    run.state.trigger = row.seq;
+    if (item.type === "message") takeAsides(run);
+    const entry = await (item.type === "message" ? messageEntry(run, item) : outcomeEntry(run, item));
+    run.append(entry, () => {
+      inbox.remove(row);
+      Object.assign(run.state, { trigger: undefined, messageId: item.messageId, started: [] });
+      if (item.type === "message" && item.messageId) {
+        session.state.lastMessage = { id: item.messageId, fingerprint: fingerprint(item.text) };
+      }
+    });
+  }
+}

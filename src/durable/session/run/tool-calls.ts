@@ -1,0 +1,144 @@
+import { explain, InputError, NahidaError, TimeoutError, type ToolCall } from "nahida-sdk";
+import type { OpenCall } from "../../../agent/entries.ts";
+import { defuse } from "../../../agent/framing.ts";
+import { DAY, SECOND, withTimeout } from "../../../core/time.ts";
+import { toolboxOf } from "../../../host/bot.ts";
+import type { CheckedCall } from "../../../host/toolbox.ts";
+import { driverError } from "../../../store/database.ts";
+import { forHistory } from "../media/archive.ts";
+import { callContext } from "../services/call-context.ts";
+import { requestApproval } from "./approvals.ts";
+import type { LiveRun } from "./live-run.ts";
+
+const INTERRUPTED =
+  "Interrupted, outcome unknown: the bot was restarted while this call ran. Check before repeating it.";
+const LONGEST_WAIT = 30 * DAY;
+
+export interface ToolResult {
+  text: string;
+  isError: boolean;
+  /** To be done in the commit that stores the result. */
+  alongside?: () => void;
+}
+
+/** Calls a tool that has passed the checks, unless it has to wait for an owner. */
+async function invoke(
+  run: LiveRun,
+  call: CheckedCall,
+  index: number,
+  isApproved: boolean,
+): Promise<ToolResult> {
+  const { session, standing } = run;
+  const { plugin, item: tool, input } = call;
+  const { tools } = standing.bot.settings;
+  const { sender, messageId } = run.state;
+  let deferred: string | undefined;
+
+  async function defer(seconds: number): Promise<string> {
+    if (!(seconds > 0 && seconds * SECOND <= LONGEST_WAIT))
+      throw new InputError("A call may wait 30 days at most.");
+    const code = deferred ?? session.operations.newCode();
+    const operation = { waitsFor: "plugin", plugin: plugin.id, sender, messageId, tool: tool.name } as const;
+    if (!deferred) run.commit(() => session.operations.add(code, Date.now() + seconds * SECOND, operation));
+    deferred = code;
+    return `${session.id}#${code}`;
+  }
+
+  return withTimeout(tool.timeoutSeconds ?? tools.timeoutSeconds, run.signal, async (signal) => {
+    const context = callContext(session, plugin, standing, { signal, isApproved });
+    if (
+      !isApproved &&
+      ((await tool.needsApproval?.(input, context)) || tools.requireApproval.includes(tool.name))
+    ) {
+      const { code, open } = await requestApproval(session, standing, call, messageId);
+      return {
+        text: `Pending as ${code}: an owner has been asked to approve this call.`,
+        isError: false,
+        alongside: open,
+      };
+    }
+    signal.throwIfAborted();
+    run.commit(() => {
+      if (!tool.retrySafe) run.state.started.push(index);
+    });
+    try {
+      const value = await tool.run(input, { ...context, defer });
+      const text = typeof value === "string" ? value : (JSON.stringify(value) ?? "");
+      return { text: deferred ? `Pending as ${deferred}. ${text}`.trim() : text || "Done.", isError: false };
+    } catch (error) {
+      const code = deferred;
+      if (code) session.commit(() => session.operations.drop(code));
+      throw error;
+    }
+  });
+}
+
+function failure(run: LiveRun, tool: string, thrown: unknown): ToolResult {
+  run.signal.throwIfAborted();
+  const error = driverError(thrown);
+  run.log[error instanceof NahidaError ? "info" : "warn"]("tool.failed", { tool, error });
+  const text =
+    error instanceof TimeoutError
+      ? `Timed out, outcome unknown. ${error.message}`
+      : `Error: ${explain(error)}`;
+  return { text, isError: true };
+}
+
+/** What the call comes to at once, or how to make it and the queue that it has to keep to. */
+function prepare(
+  run: LiveRun,
+  { name, arguments: text }: Omit<ToolCall, "id">,
+  index: number,
+  isApproved: boolean,
+): { queue?: string; make(): Promise<ToolResult> } {
+  const { session, standing } = run;
+  const settled = (result: ToolResult) => ({ make: async (): Promise<ToolResult> => result });
+  if (run.state.started.includes(index)) return settled({ text: INTERRUPTED, isError: true });
+  try {
+    const call = toolboxOf(session.chat.channel).check(name, text, standing.caller.role);
+    if (typeof call === "string") return settled({ text: call, isError: false });
+    const { name: tool, queue, untrusted } = call.item;
+    return {
+      queue,
+      async make() {
+        const startedAt = Date.now();
+        const result = await invoke(run, call, index, isApproved).catch((error: unknown) =>
+          failure(run, tool, error),
+        );
+        const text = await forHistory(session, standing.bot, defuse(result.text));
+        // An error can quote outside text too.
+        if (untrusted) session.state.tainted = true;
+        const finished = {
+          chat: session.chat,
+          run: run.id,
+          tool,
+          ok: !result.isError,
+          ms: Date.now() - startedAt,
+        };
+        session.emit(standing.bot, "tool.finished", finished);
+        return { ...result, text };
+      },
+    };
+  } catch (error) {
+    return settled(failure(run, name, error));
+  }
+}
+
+/** Runs a step's calls side by side, except those that share a queue, and commits each result as it comes. */
+export async function callTools(run: LiveRun, calls: OpenCall[]): Promise<void> {
+  const queues = new Map<string | number, Promise<void>>();
+  for (const { index, call } of calls) {
+    const { queue = index, make } = prepare(run, call, index, false);
+    const turn = (queues.get(queue) ?? Promise.resolve()).then(async () => {
+      const { alongside, ...result } = await make();
+      run.append({ type: "result", call: index, ...result }, alongside);
+    });
+    queues.set(queue, turn);
+  }
+  await Promise.all(queues.values());
+}
+
+/** Runs the call that an owner approved, with the rights that its caller has now. */
+export function callApproved(run: LiveRun, name: string, text: string): Promise<ToolResult> {
+  return prepare(run, { name, arguments: text }, 0, true).make();
+}

@@ -1,0 +1,88 @@
+import { getMimeType } from "hono/utils/mime";
+import { ChannelError, type Part, type Reply, type Sent } from "nahida-sdk";
+import { renderParts } from "../../../core/rich-text/parts.ts";
+import type { Bot } from "../../../host/bot.ts";
+import { channelOf, SENDING } from "../../../host/channels.ts";
+import { configOf } from "../../../host/plugin-context.ts";
+import { lastBot } from "../../current-bot.ts";
+import type { Session } from "../session.ts";
+import type { OutboxItem } from "./outbox.ts";
+import { ownersOf, tellOwners } from "./owners.ts";
+
+const MANY_PARTS = 10;
+const UPLOADING = { seconds: 300 };
+
+export type Delivered = Sent & { form?: string };
+
+/** A reply as the items that send it. A blank one gives none. */
+export function itemsFor(
+  session: Session,
+  reply: Reply,
+  given: Pick<Part, "replyTo" | "replaces">,
+): OutboxItem[] {
+  const { chat } = session;
+  const { plugin, item: channel } = channelOf(chat);
+  const { limits } = channel;
+  const markdown = session.redact(reply.markdown);
+  let parts = renderParts(markdown, limits);
+  // Formatting can fill a part long before its text does. Each part is a row, a fetch and a wait.
+  if (parts.length > MANY_PARTS + (2 * markdown.length) / limits.length)
+    parts = renderParts(markdown, { ...limits, spans: 0 });
+
+  const first = { replyTo: chat.kind === "group" ? given.replyTo : undefined, replaces: given.replaces };
+  const last = { buttons: reply.buttons };
+  const items = parts.map((text, index): OutboxItem => {
+    const part = { ...text, ...(index === 0 && first), ...(index === parts.length - 1 && last) };
+    return { type: "part", part };
+  });
+  const bundle = { markdown, parts, ...first, ...last };
+  const bot = lastBot(session.env);
+  const isBundled =
+    bot && parts.length > 0 && channel.bundles?.wants(bundle, session.address, configOf(bot, plugin));
+  return isBundled ? [{ type: "bundle", bundle }, ...items] : items;
+}
+
+/** Makes one attempt at an item, at the channel's pace. */
+export async function deliver(session: Session, bot: Bot, item: OutboxItem): Promise<Delivered | undefined> {
+  if (item.type === "owners") {
+    await tellOwners(session.env, bot, await ownersOf(await session.database(), bot), item.notice);
+    return undefined;
+  }
+  if (session.state.hasLeft)
+    throw new ChannelError("The bot is blocked here, or has been removed.", { permanent: true });
+  const { plugin, item: owned } = channelOf(session.chat);
+  await session.pacer.take(owned.pace(session.address, configOf(bot, plugin)));
+
+  switch (item.type) {
+    case "part": {
+      const sent = await session.callChannel(bot, SENDING, (channel, chat, context) =>
+        channel.send(chat, item.part, context),
+      );
+      session.emit(bot, "message.sent", { chat: session.chat, part: item.part });
+      return sent;
+    }
+    case "bundle": {
+      const { bundles } = owned;
+      if (!bundles) throw new ChannelError("The channel no longer sends bundles.", { permanent: true });
+      const sent = await session.callChannel(bot, SENDING, (_, chat, context) =>
+        bundles.send(chat, item.bundle, context),
+      );
+      for (const part of item.bundle.parts) session.emit(bot, "message.sent", { chat: session.chat, part });
+      return sent;
+    }
+    case "retract":
+      await session.callChannel(bot, SENDING, (channel, chat, context) =>
+        channel.previews?.retract(chat, item.preview, context),
+      );
+      return undefined;
+    case "file": {
+      const blob = await session.blobs.get(item.blob);
+      if (!blob) throw new ChannelError("The file is no longer kept.", { permanent: true });
+      const mime = getMimeType(blob.name.toLowerCase())?.split(";")[0] ?? "application/octet-stream";
+      const file = { ...blob, mime, caption: item.caption };
+      return session.callChannel(bot, UPLOADING, (channel, chat, context) =>
+        channel.sendFile?.(chat, file, context),
+      );
+    }
+  }
+}

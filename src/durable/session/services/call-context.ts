@@ -1,0 +1,70 @@
+import { type CallContext, InputError, type Plugin, type Services, type UsageService } from "nahida-sdk";
+import { canChat } from "../../../agent/routing.ts";
+import { permittedServices, pluginContext } from "../../../host/plugin-context.ts";
+import { workspaceService } from "../../../host/workspace.ts";
+import { reportUsage } from "../../../store/usage.ts";
+import { readText } from "../media/archive.ts";
+import { downloadAside, sendFile } from "../media/attachments.ts";
+import { describeImage } from "../media/images.ts";
+import { approvalService } from "../run/approvals.ts";
+import type { Session } from "../session.ts";
+import type { Admitted } from "../standing.ts";
+import { groupService, peopleService } from "./people.ts";
+import { sessionService } from "./session.ts";
+
+function usageService(session: Session, standing: Admitted): UsageService {
+  const { caller } = standing;
+  return {
+    caps: async () => session.ledger.caps(standing),
+    async report(by, days) {
+      await session.ledger.work();
+      const own = caller.role === "owner" ? {} : { person: caller.person };
+      const scope = session.chat.kind === "group" ? { session: session.id } : own;
+      return reportUsage(await session.database(), { by, days, ...scope });
+    },
+  };
+}
+
+/** What a tool or command is called with. Every service acts with the caller's rights, for this audience. */
+export function callContext(
+  session: Session,
+  plugin: Plugin,
+  standing: Admitted,
+  { signal, isApproved }: { signal: AbortSignal; isApproved: boolean },
+): CallContext {
+  const { bot, caller, sender } = standing;
+  const { chat } = session;
+  const services: Services = {
+    workspace: workspaceService({
+      database: () => session.database(),
+      chat,
+      caller,
+      isSuspect: !isApproved && (chat.kind === "group" || session.state.tainted),
+    }),
+    session: sessionService(session, standing, signal),
+    models: { list: async () => bot.models.models.filter(canChat).map((model) => model.spec) },
+    approvals: approvalService(session, standing),
+    archive: {
+      readText: (id, offset) => readText(session, id, offset),
+      describeImage: (id, question) => describeImage(session, standing, { id, question }, signal),
+      download: (id) => downloadAside(session, standing, id, signal),
+      async file(id) {
+        const file = await session.blobs.get(id);
+        if (!file) throw new InputError("This chat has no file with that id.");
+        return file;
+      },
+    },
+    usage: usageService(session, standing),
+    sending: { sendFile: (file) => sendFile(session, bot, file, signal) },
+    group: groupService(session, standing),
+    people: peopleService(session, standing),
+  };
+  return {
+    ...pluginContext(plugin, session.surroundings(bot), signal),
+    ...permittedServices(plugin, services),
+    caller,
+    chat,
+    language: session.language(bot, sender),
+    timeZone: session.timeZone(bot),
+  };
+}

@@ -1,0 +1,88 @@
+import { type GroupService, InputError, type PeopleService, PermissionDenied } from "nahida-sdk";
+import { groupIdOf, roleOf } from "../../../core/access.ts";
+import { hashOfCode, newSecretCode } from "../../../core/codes.ts";
+import { MINUTE } from "../../../core/time.ts";
+import { registry } from "../../../host/bot.ts";
+import { openCode } from "../../../store/codes.ts";
+import { changeGroup } from "../../../store/groups.ts";
+import { identitiesOf, liftBan, listPeople, setRole, unlink } from "../../../store/people.ts";
+import type { Session } from "../session.ts";
+import type { Admitted } from "../standing.ts";
+
+const MAX_LISTED = 100;
+const LINK_CODE_LIFE = 10 * MINUTE;
+
+export function groupService(session: Session, { caller, group }: Admitted): GroupService {
+  const current = { enabled: group.enabled, trigger: group.trigger };
+  function requireGroup(): void {
+    if (session.chat.kind !== "group") throw new InputError("This works in a group only.");
+  }
+  return {
+    async read() {
+      requireGroup();
+      return current;
+    },
+    async change({ enabled, trigger }) {
+      requireGroup();
+      if (caller.role !== "owner" && (enabled !== undefined || !caller.isGroupAdmin)) {
+        throw new PermissionDenied("Only an owner may change that.");
+      }
+      await changeGroup(await session.database(), { id: groupIdOf(session.chat), enabled, trigger });
+      session.log.info("group.changed", { enabled, trigger, by: caller.identity });
+      return Object.assign(current, {
+        enabled: enabled ?? current.enabled,
+        trigger: trigger ?? current.trigger,
+      });
+    },
+  };
+}
+
+export function peopleService(session: Session, { bot, caller }: Admitted): PeopleService {
+  function requireOwner(): void {
+    if (caller.role !== "owner") throw new PermissionDenied("Only an owner manages people.");
+  }
+  function requirePrivate(): void {
+    if (session.chat.kind !== "private") throw new InputError("This works in a private chat only.");
+  }
+  return {
+    async list() {
+      requireOwner();
+      requirePrivate();
+      return listPeople(await session.database(), MAX_LISTED);
+    },
+    async setRole(identity, role) {
+      requireOwner();
+      if (!registry.channels.has(/^([a-z0-9-]+):[^\s@]{1,64}$/.exec(identity)?.[1] ?? "")) {
+        throw new InputError("An identity is a channel and a user's id on it, as whoami shows it.");
+      }
+      const identities = await identitiesOf(await session.database(), identity);
+      // This is what keeps a bot from ever being left with no owner.
+      if (identities.includes(caller.identity))
+        throw new InputError("An owner cannot change their own role.");
+      await setRole(await session.database(), identities, role);
+      session.log.info("role.changed", { identity, role, by: caller.identity });
+      return roleOf(bot.settings, { identities: [identity, identities[0]], stored: role ? [role] : [] });
+    },
+    async unban(identity) {
+      requireOwner();
+      const identities = await identitiesOf(await session.database(), identity);
+      return liftBan(await session.database(), identities);
+    },
+    async linkCode() {
+      requirePrivate();
+      const code = newSecretCode();
+      const hash = await hashOfCode(bot.secretKey, { purpose: "link", code });
+      await openCode(await session.database(), {
+        issuer: caller.person,
+        role: caller.role,
+        hash,
+        expiresAt: Date.now() + LINK_CODE_LIFE,
+      });
+      return code;
+    },
+    async unlink() {
+      requirePrivate();
+      return unlink(await session.database(), caller.identity);
+    },
+  };
+}

@@ -1,0 +1,129 @@
+import {
+  type ChatChoices,
+  type ContextReport,
+  InputError,
+  LANGUAGES,
+  REASONING_LEVELS,
+  type SessionService,
+} from "nahida-sdk";
+import * as z from "zod";
+import { layOut, summaryText, tokensOf } from "../../../agent/blocks.ts";
+import type { Frame } from "../../../agent/frame.ts";
+import { canChat, findModel } from "../../../agent/routing.ts";
+import { estimateTokens } from "../../../agent/tokens.ts";
+import { ellipsize } from "../../../core/clip.ts";
+import { suggestion } from "../../../core/nearest.ts";
+import { isTimeZone } from "../../../core/time.ts";
+import { frameOf } from "../models/frames.ts";
+import { chatModels } from "../models/model-calls.ts";
+import type { Session } from "../session.ts";
+import type { Admitted } from "../standing.ts";
+
+const choicesSchema = z.strictObject({
+  model: z.string().optional(),
+  reasoning: z.enum(REASONING_LEVELS).optional(),
+  showReasoning: z.boolean().optional(),
+  language: z.enum(LANGUAGES).optional(),
+  timeZone: z.string().refine(isTimeZone, "expected an IANA time zone, such as Asia/Shanghai").optional(),
+}) satisfies z.ZodType<ChatChoices>;
+
+function reportOn({ history, state }: Session, frame: Frame): ContextReport {
+  const blocks = layOut(history.rows(), state.view, frame);
+  const summary = estimateTokens(summaryText(state.view, frame) ?? "");
+  const attached = blocks.reduce(
+    (sum, block) => sum + (block.type === "user" ? block.parts.length - 1 : 0),
+    0,
+  );
+  const { tools } = frame;
+  return {
+    model: frame.model.spec,
+    budget: frame.budget,
+    system: frame.sections.map(({ name, text }) => ({ name, tokens: estimateTokens(text) })),
+    tools: { count: tools.length, tokens: estimateTokens(JSON.stringify(tools)) },
+    summary,
+    messages: { count: blocks.length, tokens: tokensOf(blocks, state.view, frame) - summary },
+    images: { attached, ...state.images },
+  };
+}
+
+/** Only an owner may name a model that the settings do not list, since it may cost anything. */
+function modelNamed(spec: string, { bot: { models }, caller }: Admitted): string {
+  const model = findModel(models, spec, models.primary);
+  if (model && canChat(model) && (caller.role === "owner" || models.models.includes(model)))
+    return model.spec;
+  const known = models.models.flatMap((listed) => [listed.spec, listed.id]);
+  throw new InputError(`There is no model ${ellipsize(spec, 100)}.${suggestion(spec, known)}`);
+}
+
+export function sessionService(session: Session, standing: Admitted, signal: AbortSignal): SessionService {
+  const { bot, caller } = standing;
+  const { history } = session;
+
+  function currentFrame(): Frame | undefined {
+    const [model] = chatModels(session, bot);
+    return model && frameOf(session, standing, model);
+  }
+
+  function requireNoRun(): void {
+    if (session.state.run)
+      throw new InputError("The conversation cannot be changed while a run is under way.");
+  }
+
+  return {
+    async status() {
+      const { conversation, run, choices } = session.state;
+      return {
+        id: session.id,
+        conversation,
+        model: chatModels(session, bot)[0]?.spec,
+        run: run && { startedAt: run.startedAt, steps: run.steps },
+        waiting: session.inbox.rows("queue").filter((row) => row.seq !== run?.trigger).length,
+        operations: session.operations.open,
+        undelivered: session.outbox.undelivered(),
+        choices: { ...choices },
+      };
+    },
+    stop: async () => session.queue.stop(caller),
+    async startConversation() {
+      requireNoRun();
+      session.commit(() => {
+        history.startConversation();
+        session.asides.markRead();
+      });
+    },
+    async eraseHistory() {
+      requireNoRun();
+      session.commit(() => {
+        history.erase();
+        session.asides.erase();
+        session.outbox.forgetUndelivered();
+      });
+      await session.blobs.deleteAll();
+    },
+    async context() {
+      const frame = currentFrame();
+      return frame && reportOn(session, frame);
+    },
+    async compact() {
+      requireNoRun();
+      const frame = currentFrame();
+      if (!frame || history.rows().length === 0) return undefined;
+      const size = (): number =>
+        tokensOf(layOut(history.rows(), session.state.view, frame), session.state.view, frame);
+      const tokensBefore = size();
+      await session.compaction.compact(standing, frame, signal);
+      return { tokensBefore, tokensAfter: size() };
+    },
+    async choose(changes) {
+      const model = changes.model ? { model: modelNamed(changes.model, standing) } : {};
+      const entries = Object.entries({ ...session.state.choices, ...changes, ...model });
+      const parsed = choicesSchema.safeParse(
+        Object.fromEntries(entries.filter(([, value]) => value !== null)),
+      );
+      if (!parsed.success) throw new InputError(z.prettifyError(parsed.error));
+      session.commit(() => {
+        session.state.choices = parsed.data;
+      });
+    },
+  };
+}

@@ -1,0 +1,98 @@
+import { and, desc, gte, lt, sql } from "drizzle-orm";
+import { MAX_ROWS } from "../../../agent/cuts.ts";
+import { type Entry, type Row, viewFrom } from "../../../agent/entries.ts";
+import { history } from "../schema.ts";
+import { param, statement } from "./statements.ts";
+import type { Copy, Store } from "./store.ts";
+
+const PAGE = 50;
+/** Cuts keep the view far below these. They hold for a history that grew without any model call. */
+const MAX_TAIL_ROWS = 2 * MAX_ROWS;
+const MAX_TAIL_BYTES = 12_000_000;
+
+const insertRow = statement((database) =>
+  database
+    .insert(history)
+    .values({
+      seq: param("seq"),
+      conversation: param("conversation"),
+      run: param("run"),
+      at: param("at"),
+      entry: param("entry"),
+    })
+    .prepare(),
+);
+const selectPage = statement((database) =>
+  database
+    .select({ seq: history.seq, entry: history.entry, bytes: sql<number>`octet_length(entry)` })
+    .from(history)
+    .where(and(gte(history.seq, param("from")), lt(history.seq, param("before"))))
+    .orderBy(desc(history.seq))
+    .limit(PAGE)
+    .prepare(),
+);
+
+/** The session's history. Only the rows in view are ever read. Changes belong inside a commit. */
+export class History {
+  readonly #store: Store;
+  readonly #tail: Copy<Row[]>;
+
+  constructor(store: Store) {
+    this.#store = store;
+    this.#tail = store.copy(() => this.#readTail());
+  }
+
+  #readTail(): Row[] {
+    const { from } = this.#store.state.view;
+    const rows: Row[] = [];
+    let total = 0;
+    for (let more = true; more && rows.length < MAX_TAIL_ROWS && total < MAX_TAIL_BYTES; ) {
+      const page = selectPage(this.#store).all({ from, before: rows.at(-1)?.seq ?? Number.MAX_SAFE_INTEGER });
+      for (const { seq, entry, bytes } of page) {
+        rows.push({ seq, entry });
+        total += bytes;
+      }
+      more = page.length === PAGE;
+    }
+    return rows.reverse();
+  }
+
+  /** From the start of the view to the end. */
+  rows(): Row[] {
+    const rows = this.#tail.get();
+    const first = rows.findIndex((row) => row.seq >= this.#store.state.view.from);
+    if (first !== 0) rows.splice(0, first === -1 ? rows.length : first);
+    return rows;
+  }
+
+  /** Never used before, even after the history was erased. */
+  nextSeq(): number {
+    return Math.max((this.rows().at(-1)?.seq ?? 0) + 1, this.#store.state.view.from);
+  }
+
+  append(run: string, entry: Entry): void {
+    const seq = this.nextSeq();
+    insertRow(this.#store).run({
+      seq,
+      conversation: this.#store.state.conversation,
+      run,
+      at: Date.now(),
+      entry,
+    });
+    this.rows().push({ seq, entry });
+  }
+
+  startConversation(): void {
+    const { state } = this.#store;
+    state.view = viewFrom(this.nextSeq());
+    state.conversation++;
+    state.tainted = false;
+    state.rejected = false;
+    state.windows = {};
+  }
+
+  erase(): void {
+    this.startConversation();
+    this.#store.empty(history);
+  }
+}

@@ -1,0 +1,89 @@
+import type { Chat, ChatChoices, Language, Sender } from "nahida-sdk";
+import { type View, viewFrom } from "../../../agent/entries.ts";
+import type { Charge } from "../../../store/usage.ts";
+
+export interface RunState {
+  id: string;
+  sender: Sender;
+  /** The message that the answer quotes in a group. */
+  messageId?: string;
+  /** The inbox item that started the run, until it has been taken into the history. */
+  trigger?: number;
+  /** The run's first row of history. */
+  from: number;
+  startedAt: number;
+  steps: number;
+  /** Resets since anything was last committed. */
+  resets: number;
+  /** The calls of this step that have begun and must not run twice. */
+  started: number[];
+}
+
+/** Everything about a session that is not a list that grows. */
+export interface State {
+  /** How many migrations its tables have had. */
+  version: number;
+  chat: Chat;
+  /** The chat's id on its channel, if it has moved. */
+  movedTo?: string;
+  /** Set while the bot is blocked here, or has been removed. */
+  hasLeft?: boolean;
+  choices: ChatChoices;
+  /** That of the person's app, in a private chat. */
+  appLanguage?: Language;
+  conversation: number;
+  view: View;
+  /** Whether the conversation holds text from outside. A group's always does. */
+  tainted: boolean;
+  run?: RunState;
+  /** The id of the message that shows the run's answer so far. */
+  preview?: string;
+  /** The last message that was taken up, so that an edit of it can be told from no change. */
+  lastMessage?: { id: string; fingerprint: string };
+  /** The newest aside that the model has been given. */
+  asidesRead: number;
+  /** The highest message number seen, apart from those of asides, and the numbers that are still missing. */
+  sequence?: number;
+  gap?: { after: number; before: number };
+  /** By identity: how many answers in a row each sender in a group followed up at once, and when. */
+  streaks: Record<string, { count: number; at: number }>;
+  /** The role and language that this chat's command menu was set for. */
+  menu?: string;
+  blobBytes: number;
+  /** Whether a provider rejected the last run's request. */
+  rejected: boolean;
+  /** Context windows that proved smaller than declared, by model. */
+  windows: Record<string, { tokens: number; until: number }>;
+  ledger: {
+    calls: number;
+    /** Not yet in D1. */
+    pending: Charge[];
+    /** What people other than owners have used here on `day`. */
+    day: string;
+    spent: number;
+  };
+  /** By identity: when each guest who wrote lately has their whole burst again. */
+  guestPace: Record<string, number>;
+  images: { described: number; degraded: number };
+  prunedAt: number;
+}
+
+export function initialState(chat: Chat, version: number): State {
+  return {
+    version,
+    chat,
+    choices: {},
+    conversation: 1,
+    view: viewFrom(1),
+    tainted: false,
+    asidesRead: 0,
+    streaks: {},
+    blobBytes: 0,
+    rejected: false,
+    windows: {},
+    ledger: { calls: 0, pending: [], day: "", spent: 0 },
+    guestPace: {},
+    images: { described: 0, degraded: 0 },
+    prunedAt: Date.now(),
+  };
+}
