@@ -5,11 +5,12 @@ import { startRuntime } from "../../src/cli/runtime.ts";
 import { readWranglerConfig } from "../../src/cli/wrangler-config.ts";
 import { Sandbox } from "./launch.ts";
 
+const OBJECTS = readWranglerConfig().durable_objects.bindings;
+
 /** A Worker that tells what the runtime gave it. */
 const WITNESS = `
 const crons = [];
-export class SessionDurableObject {}
-export class SystemDurableObject {}
+${OBJECTS.map(({ class_name }) => `export class ${class_name} {}`).join("\n")}
 export default {
   fetch: (request, env) => Response.json({ bindings: Object.keys(env).sort(), crons }),
   scheduled: ({ cron }) => void crons.push(cron),
@@ -32,7 +33,7 @@ async function startWitness(edit = (toml) => toml) {
 
 test("by default there is no bucket, and Workers AI is left out", async () => {
   await using witness = await startWitness();
-  expect((await witness.seen()).bindings).toEqual(["DB", "SESSIONS", "SYSTEM"]);
+  expect((await witness.seen()).bindings).toEqual(["DB", ...OBJECTS.map(({ name }) => name)].sort());
 });
 
 test("uncommenting the bucket in wrangler.toml binds it", async () => {
