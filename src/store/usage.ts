@@ -1,8 +1,8 @@
-import { and, desc, eq, gte, lt, type SQL, sql } from "drizzle-orm";
+import { and, desc, eq, fillPlaceholders, gte, lt, type SQL, sql } from "drizzle-orm";
 import type { SQLiteColumn } from "drizzle-orm/sqlite-core";
 import type { Usage, UsageGrouping, UsageLine } from "nahida-sdk";
 import { DAY, utcDay } from "../core/time.ts";
-import type { Database } from "./database.ts";
+import { type Database, prepared } from "./database.ts";
 import { totals, usage } from "./schema.ts";
 
 const MAX_LINES = 100;
@@ -35,25 +35,44 @@ const ADD_CHARGE = {
 };
 const ADD_TOTAL = { target: totals.day, set: { bot: plusNew(totals.bot), others: plusNew(totals.others) } };
 
+const param = sql.placeholder;
+
+const addCharge = prepared((database) => {
+  const [day, person, session, model, job] = [
+    param("day"),
+    param("person"),
+    param("session"),
+    param("model"),
+    param("job"),
+  ];
+  const isIn = sql`SELECT 1 FROM ${usage}
+    WHERE (day, person, session, model, job) = (${day}, ${person}, ${session}, ${model}, ${job})
+      AND last_call >= ${param("call")}`;
+  const toTotals = database
+    .insert(totals)
+    .select(sql`SELECT ${day}, ${param("counted")}, ${param("byOthers")} WHERE NOT EXISTS (${isIn})`)
+    .onConflictDoUpdate(ADD_TOTAL);
+  const toUsage = database
+    .insert(usage)
+    .values({
+      ...{ day, person, session, model, job, calls: 1, lastCall: param("call"), counted: param("counted") },
+      ...{ input: param("input"), output: param("output"), reasoning: param("reasoning") },
+      ...{ cached: param("cached"), cacheWrite: param("cacheWrite"), cost: param("cost") },
+    })
+    .onConflictDoUpdate(ADD_CHARGE);
+  return [toTotals.toSQL(), toUsage.toSQL()];
+});
+
 /** Adds a session's charges, oldest first, in one transaction. One that is in already changes nothing. */
 export async function addCharges(database: Database, session: string, charges: Charge[]): Promise<void> {
-  const [first, ...rest] = charges.flatMap(({ call, byOwner, ...charge }) => {
-    const { day, person, model, job, counted } = charge;
-    const isIn = sql`SELECT 1 FROM ${usage}
-      WHERE (day, person, session, model, job) = (${day}, ${person}, ${session}, ${model}, ${job})
-        AND last_call >= ${call}`;
-    return [
-      database
-        .insert(totals)
-        .select(sql`SELECT ${day}, ${counted}, ${byOwner ? 0 : counted} WHERE NOT EXISTS (${isIn})`)
-        .onConflictDoUpdate(ADD_TOTAL),
-      database
-        .insert(usage)
-        .values({ ...charge, session, calls: 1, lastCall: call })
-        .onConflictDoUpdate(ADD_CHARGE),
-    ];
+  // Drizzle's own batch takes no prepared statements.
+  const statements = charges.flatMap((charge) => {
+    const values = { ...charge, session, byOthers: charge.byOwner ? 0 : charge.counted };
+    return addCharge(database).map((query) =>
+      database.$client.prepare(query.sql).bind(...fillPlaceholders(query.params, values)),
+    );
   });
-  if (first) await database.batch([first, ...rest]);
+  await database.$client.batch(statements);
 }
 
 export interface UsageQuery {

@@ -49,7 +49,7 @@ export class Store {
     this.state = JSON.parse(json);
     if (this.state.version >= MIGRATIONS.length) return;
     this.commit(() => {
-      for (const statements of MIGRATIONS.slice(this.state.version)) this.sql.exec(statements.join(""));
+      for (const change of MIGRATIONS.slice(this.state.version).flat()) this.sql.exec(change);
       this.state.version = MIGRATIONS.length;
     });
   }
