@@ -42,7 +42,9 @@ export class Operations implements Duty {
 
   constructor(session: Session) {
     this.#session = session;
-    this.#summary = session.store.copy(() => summarise(session.store).get());
+    this.#summary = session.store.copy(() =>
+      session.store.has(operations) ? summarise(session.store).get() : undefined,
+    );
   }
 
   get open(): number {
@@ -58,6 +60,7 @@ export class Operations implements Duty {
 
   /** Inside a commit. */
   add(code: string, expiresAt: number, operation: Operation): void {
+    this.#session.store.need(operations);
     insertOperation(this.#session.store).run({ code, expiresAt, operation });
     this.#summary.forget();
   }
@@ -89,7 +92,7 @@ export class Operations implements Duty {
   }
 
   #waiting(code: string): Operation | undefined {
-    const row = selectOperation(this.#session.store).get({ code });
+    const row = this.open > 0 ? selectOperation(this.#session.store).get({ code }) : undefined;
     return row && row.expiresAt > Date.now() ? row.operation : undefined;
   }
 

@@ -44,8 +44,7 @@ export class Asides {
   constructor(store: Store) {
     this.#store = store;
     this.#all = store.copy(() =>
-      selectAll(store)
-        .all()
+      (store.has(asides) ? selectAll(store).all() : [])
         .map((row) => row.aside)
         .sort((a, b) => a.number - b.number),
     );
@@ -66,6 +65,7 @@ export class Asides {
       unexpanded: undefined,
     };
     const aside = { number: this.#newest() + 1, caller, message: clipped };
+    this.#store.need(asides);
     upsertAside(this.#store).run({ slot: aside.number % SLOTS, aside });
     all.splice(0, all.push(aside) - SLOTS);
   }

@@ -71,6 +71,8 @@ export class Blobs {
     const key = `${kind}_${randomCode(8).toLowerCase()}`;
     await this.#bucket?.put(key, bytes);
     const evicted = store.commit(() => {
+      store.need(blobs);
+      store.need(pieces);
       const keys = this.#evictDownTo(quota - bytes.length);
       insertBlob(store).run({ key, name, bytes: bytes.length });
       store.state.blobBytes += bytes.length;
@@ -103,7 +105,7 @@ export class Blobs {
 
   /** The table comes first, so that what it holds stays readable once a bucket is added. */
   async get(key: string): Promise<NamedBytes | undefined> {
-    const name = selectBlob(this.#store).get({ key })?.name;
+    const name = this.#store.has(blobs) ? selectBlob(this.#store).get({ key })?.name : undefined;
     if (name === undefined) return undefined;
     const bodies = selectPieces(this.#store)
       .all({ key })

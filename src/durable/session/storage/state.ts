@@ -23,6 +23,8 @@ export interface RunState {
 export interface State {
   /** How many migrations its tables have had. */
   version: number;
+  /** Those that it has made. */
+  optionalTables: string[];
   chat: Chat;
   /** The chat's id on its channel, if it has moved. */
   movedTo?: string;
@@ -71,6 +73,7 @@ export interface State {
 export function initialState(chat: Chat, version: number): State {
   return {
     version,
+    optionalTables: [],
     chat,
     choices: {},
     conversation: 1,

@@ -8,6 +8,13 @@ import { param, statement } from "./statements.ts";
 
 const MIGRATIONS = statementsOf(sessionMigrations);
 
+/** Most sessions never use these, and making a table is billed and slow. Each is made on first use. */
+const OPTIONAL_TABLE = /`(?:__new_)?(asides|operations|blobs|pieces)`/;
+
+function optionalTableOf(change: string): string | undefined {
+  return OPTIONAL_TABLE.exec(change)?.[1];
+}
+
 const selectState = statement((database) => database.select({ json: state.json }).from(state).prepare());
 const upsertState = statement((database) =>
   database
@@ -49,7 +56,10 @@ export class Store {
     this.state = JSON.parse(json);
     if (this.state.version >= MIGRATIONS.length) return;
     this.commit(() => {
-      for (const change of MIGRATIONS.slice(this.state.version).flat()) this.sql.exec(change);
+      for (const change of MIGRATIONS.slice(this.state.version).flat()) {
+        const table = optionalTableOf(change);
+        if (!table || this.state.optionalTables.includes(table)) this.sql.exec(change);
+      }
       this.state.version = MIGRATIONS.length;
     });
   }
@@ -89,13 +99,25 @@ export class Store {
     return copy;
   }
 
+  has(optional: Table): boolean {
+    return this.state.optionalTables.includes(getTableName(optional));
+  }
+
+  /** Makes an optional table if it is missing, by its part of every migration. Inside a commit. */
+  need(optional: Table): void {
+    if (this.has(optional)) return;
+    const name = getTableName(optional);
+    for (const change of MIGRATIONS.flat()) if (optionalTableOf(change) === name) this.sql.exec(change);
+    this.state.optionalTables.push(name);
+  }
+
   /** Deleting rows is billed by the row, and could use up a day's quota. Dropping their table is not. */
   empty(table: Table): void {
     const name = getTableName(table);
     const definitions = this.sql
       .exec<{ sql: string }>("SELECT sql FROM sqlite_master WHERE tbl_name = ? AND sql IS NOT NULL", name)
       .toArray();
-    this.sql.exec(`DROP TABLE \`${name}\``);
+    this.sql.exec(`DROP TABLE IF EXISTS \`${name}\``);
     for (const definition of definitions) this.sql.exec(definition.sql);
   }
 }
