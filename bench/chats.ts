@@ -5,7 +5,7 @@ import { timed } from "./figures.ts";
 const QUESTION = "What is a good way to learn the names of the trees in a forest near me?";
 
 /** With the markup that models write, since rendering it is part of the bot's work. */
-const ANSWER = [
+export const ANSWER = [
   "Start with **five common trees**, and learn each by its leaf, its bark and its shape from afar.",
   "",
   "- Walk the same path in every season.",
@@ -14,7 +14,7 @@ const ANSWER = [
 ].join("\n");
 
 /** How the reply ends in any rendering. An error message does not, so it is never timed as a turn. */
-const ENDING = "a regional field guide.";
+export const ENDING = "a regional field guide.";
 
 /** A running bot, or floor, with its servers. */
 export interface Target {

@@ -35,9 +35,11 @@ async function countsOf(bot: Metered, chats: number[], act: Act): Promise<Counts
   const after = await bot.counts();
   const mean = (name: keyof Counts): number => (after[name] - before[name]) / chats.length;
   return {
+    objectCalls: mean("objectCalls"),
     objectRows: mean("objectRows"),
     objectRowsRead: mean("objectRowsRead"),
     d1Rows: mean("d1Rows"),
+    d1RowsRead: mean("d1RowsRead"),
     d1Trips: mean("d1Trips"),
     fetches: mean("fetches"),
   };

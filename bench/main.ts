@@ -2,7 +2,9 @@ import { availableParallelism, cpus, loadavg } from "node:os";
 import { Argument, InvalidArgumentError, program } from "commander";
 import { counts } from "./counts.ts";
 import { table } from "./figures.ts";
+import { groupDay } from "./group.ts";
 import { longHistory } from "./history.ts";
+import { markdown } from "./markdown.ts";
 import { profile } from "./profile.ts";
 import { recovery } from "./recovery.ts";
 import { firstReply, speed } from "./speed.ts";
@@ -14,6 +16,8 @@ const CASES: Record<string, (rounds: number) => Promise<string>> = {
   counts: async () => table(BESIDE_FLOOR, await counts()),
   start: async (rounds) => table(BESIDE_FLOOR, [...(await firstReply(rounds)), ...(await recovery(rounds))]),
   history: async (rounds) => table({ base: "Short", bot: "Long" }, await longHistory(rounds)),
+  group: async () => table({ base: "Free, a day", bot: "Used" }, await groupDay()),
+  markdown: async (rounds) => table({ base: "At 10 KB", bot: "At 100 KB" }, await markdown(rounds)),
   profile,
 };
 

@@ -19,6 +19,8 @@ export interface Metered extends Target {
   query(chat: number | undefined, sql: string, ...params: (string | number)[]): Promise<Row[]>;
   /** Drops a session from memory, as ten idle seconds would. */
   evict(chat: number): Promise<void>;
+  /** Runs a session's alarm handler now, so that a long day need not wait for each alarm. */
+  ring(chat: number): Promise<void>;
   /** Waits until these sessions have finished all that follows a reply. */
   settle(chats: number[]): Promise<void>;
 }
@@ -49,6 +51,7 @@ export async function startMetered(stack: AsyncDisposableStack, subject: "bot" |
     query: (chat, sql, ...params) =>
       order({ do: "query", sql, params, session: chat ? sessionOf(chat) : undefined }),
     evict: (chat) => order({ do: "evict", session: sessionOf(chat) }),
+    ring: (chat) => order({ do: "ring", session: sessionOf(chat) }),
     async settle(chats) {
       for (const deadline = Date.now() + 2 * ALARM_HORIZON_MS; Date.now() < deadline; ) {
         const [before, ...alarms] = await Promise.all([counts(), ...chats.map(alarmIsNear)]);

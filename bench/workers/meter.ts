@@ -2,7 +2,15 @@
 // its objects in one isolate, so one set of counters sees everything.
 import type { Counts, Row } from "../orders.ts";
 
-export const counts: Counts = { objectRows: 0, objectRowsRead: 0, d1Rows: 0, d1Trips: 0, fetches: 0 };
+export const counts: Counts = {
+  objectCalls: 0,
+  objectRows: 0,
+  objectRowsRead: 0,
+  d1Rows: 0,
+  d1RowsRead: 0,
+  d1Trips: 0,
+  fetches: 0,
+};
 
 // biome-ignore lint/suspicious/noExplicitAny: it stands for methods of every signature
 type Around = (this: any, call: () => any, ...args: any[]) => unknown;
@@ -60,17 +68,27 @@ export function meterStorage(storage: DurableObjectStorage): void {
 async function trip(call: () => Promise<D1Result | D1Result[]>): Promise<unknown> {
   counts.d1Trips++;
   const result = await call();
-  for (const { meta } of [result].flat()) counts.d1Rows += meta.rows_written;
+  for (const { meta } of [result].flat()) {
+    counts.d1Rows += meta.rows_written;
+    counts.d1RowsRead += meta.rows_read;
+  }
   return result;
 }
 
-/** `raw` and `first` return no count of rows, so a statement that may write goes through `all`. */
+/** `raw` and `first` return no count of rows, so they go through `all`. */
 function withoutMeta(pick: (rows: Row[], argument?: string) => unknown): Around {
-  return async function (this: D1PreparedStatement & { statement: string }, call, argument) {
-    if (!/^\s*select\b/i.test(this.statement)) return pick((await this.all<Row>()).results, argument);
-    counts.d1Trips++;
+  return async function (this: D1PreparedStatement, _call, argument) {
+    return pick((await this.all<Row>()).results, argument);
+  };
+}
+
+/** Each of these is billed as a request to an object. */
+export function meterCalls(sessionPrototype: object): void {
+  const counted: Around = (call) => {
+    counts.objectCalls++;
     return call();
   };
+  wrap(sessionPrototype, { receive: counted, alarm: counted });
 }
 
 export function meterD1(database: D1Database): void {

@@ -1,6 +1,6 @@
 import type { DurableObject } from "cloudflare:workers";
 import type { Order, Row } from "../orders.ts";
-import { counts, meterD1, meterStorage } from "./meter.ts";
+import { counts, meterCalls, meterD1, meterStorage } from "./meter.ts";
 
 interface Env {
   DB?: D1Database;
@@ -12,6 +12,7 @@ type ObjectClass = new (...args: any[]) => DurableObject<unknown>;
 
 /** Gives a session class the meter, and a way in for the bench. */
 export function meteredSession(Session: ObjectClass): ObjectClass {
+  meterCalls(Session.prototype);
   return class extends Session {
     constructor(ctx: DurableObjectState, env: unknown) {
       meterStorage(ctx.storage);
@@ -21,6 +22,7 @@ export function meteredSession(Session: ObjectClass): ObjectClass {
     obey(order: Order): unknown {
       const { storage } = this.ctx;
       if (order.do === "query") return storage.sql.exec<Row>(order.sql, ...order.params).toArray();
+      if (order.do === "ring") return Promise.resolve(this.alarm?.()).then(() => null);
       return order.do === "alarm" ? storage.getAlarm() : this.ctx.abort("Evicted by the bench.");
     }
   };

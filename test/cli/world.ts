@@ -12,8 +12,8 @@ export interface World extends AsyncDisposable {
   polling: Variables;
   /** For a bot that takes webhooks and serves everyone, as fast and as much as they write. */
   open: Variables;
-  /** Posts a private message to a bot's webhook, and resolves once it is accepted. */
-  post(url: string, chat: number, text: string): Promise<void>;
+  /** Posts a message to a bot's webhook, and resolves once it is accepted. A group's needs `from`. */
+  post(url: string, chat: number, text: string, from?: number): Promise<void>;
   /** Posts a private message, and resolves with the text of the reply. */
   ask(url: string, chat: number, text: string): Promise<string>;
 }
@@ -31,11 +31,11 @@ export async function startWorld(): Promise<World> {
     OPENAI_COMPATIBLE_API_KEY: "a-key-for-the-test-server",
   };
 
-  async function post(url: string, chat: number, text: string): Promise<void> {
+  async function post(url: string, chat: number, text: string, from = chat): Promise<void> {
     const response = await fetch(`${url}/webhooks/telegram`, {
       method: "POST",
       headers: { "content-type": "application/json", "x-telegram-bot-api-secret-token": WEBHOOK_SECRET },
-      body: JSON.stringify(telegram.message({ from: chat, text })),
+      body: JSON.stringify(telegram.message({ from, chat, text })),
     });
     const body = await response.text();
     if (!response.ok) throw new Error(`The webhook answered ${response.status}: ${body}`);
@@ -50,6 +50,7 @@ export async function startWorld(): Promise<World> {
       TELEGRAM_WEBHOOK_SECRET: WEBHOOK_SECRET,
       NAHIDA_ACCESS: "open",
       NAHIDA_PLUGIN_TELEGRAM_PRIVATE_MESSAGES_PER_MINUTE: "1000000",
+      NAHIDA_PLUGIN_TELEGRAM_GROUP_MESSAGES_PER_MINUTE: "1000000",
       NAHIDA_SPENDING_GUEST_RUNS_PER_MINUTE: "1000000",
       NAHIDA_SPENDING_BOT_TOKENS: "1000000000",
       NAHIDA_SPENDING_PERSON_TOKENS: "1000000000",

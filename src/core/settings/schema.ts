@@ -161,7 +161,7 @@ export const coreSettings = z.strictObject({
       loopTurns: z
         .int()
         .min(2)
-        .default(12)
+        .default(20)
         .describe("Quick exchanges in a row after which a sender is taken for a bot."),
     })
     .prefault({}),
