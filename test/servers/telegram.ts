@@ -1,14 +1,17 @@
 import { once } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
+import { Chats, type MemberStatus } from "./telegram/chats.ts";
 import { Delivery } from "./telegram/delivery.ts";
+import { Menus } from "./telegram/menus.ts";
 import { createMethods } from "./telegram/methods.ts";
-import type { Payload, SentMessage } from "./telegram/outgoing.ts";
+import { parseMultipart } from "./telegram/multipart.ts";
+import type { Draft, Payload, SentMessage } from "./telegram/outgoing.ts";
 import { createRateLimits } from "./telegram/rate-limits.ts";
 import { type ApiFailure, badRequest, Refusal } from "./telegram/refusal.ts";
 import { Updates } from "./telegram/updates.ts";
 
-export type { SentMessage } from "./telegram/outgoing.ts";
+export type { Draft, SentMessage } from "./telegram/outgoing.ts";
 export type { MessageOptions, Update } from "./telegram/updates.ts";
 
 export interface Call {
@@ -23,22 +26,23 @@ export type TelegramServer = Awaited<ReturnType<typeof startTelegramServer>>;
 const BOT = { id: 7000000001, username: "nahida_test_bot" };
 const TOKEN = `${BOT.id}:AAFakeTokenForTheLocalTestServer_0-1`;
 
-function readBody(request: IncomingMessage): Promise<string> {
+function readBody(request: IncomingMessage): Promise<Buffer> {
   return new Promise((resolve, reject) => {
     const chunks: Buffer[] = [];
     request.on("data", (chunk) => chunks.push(chunk));
-    request.on("end", () => resolve(Buffer.concat(chunks).toString()));
+    request.on("end", () => resolve(Buffer.concat(chunks)));
     request.on("error", reject);
   });
 }
 
-function parsePayload(request: IncomingMessage, body: string): Payload {
-  if (body === "") return {};
-  if (!request.headers["content-type"]?.startsWith("application/json")) {
-    throw badRequest("this server reads only application/json");
-  }
+function parsePayload(request: IncomingMessage, body: Buffer): Payload {
+  const type = request.headers["content-type"] ?? "";
+  if (body.length === 0) return {};
+  if (type.startsWith("multipart/form-data")) return parseMultipart(body, type);
+  if (!type.startsWith("application/json"))
+    throw badRequest("this server reads only JSON and multipart forms");
   try {
-    return { ...JSON.parse(body) };
+    return { ...JSON.parse(body.toString()) };
   } catch {
     throw badRequest("can't parse JSON");
   }
@@ -49,35 +53,29 @@ function answer(response: ServerResponse, status: number, body: unknown): void {
   response.setHeader("content-type", "application/json").end(JSON.stringify(body));
 }
 
+interface Options {
+  rateLimits?: boolean;
+  /** Methods that this server is too old to know. */
+  without?: string[];
+}
+
 /** Starts a strict stand-in for Telegram's Bot API on a free loopback port. */
-export async function startTelegramServer({ rateLimits = true }: { rateLimits?: boolean } = {}) {
+export async function startTelegramServer({ rateLimits = true, without = [] }: Options = {}) {
   const sent: SentMessage[] = [];
+  const edits: SentMessage[] = [];
+  const drafts: Draft[] = [];
   const calls: Call[] = [];
   const rejections: (Call & ApiFailure)[] = [];
-  const chats = new Map<number, { messages: SentMessage[]; waiters: Set<() => void> }>();
   let interceptor: Interceptor | undefined;
 
-  function chatOf(chatId: number) {
-    const chat = chats.get(chatId) ?? { messages: [], waiters: new Set() };
-    chats.set(chatId, chat);
-    return chat;
-  }
-
   const me = { ...BOT, is_bot: true, first_name: "Nahida" };
-  const updates = new Updates(me);
+  const chats = new Chats();
+  const menus = new Menus();
+  const updates = new Updates(me, chats);
   const delivery = new Delivery();
-  const methods = createMethods({
-    me,
-    updates,
-    delivery,
-    countMessage: rateLimits ? createRateLimits() : undefined,
-    accept(message) {
-      sent.push(message);
-      const chat = chatOf(message.chatId);
-      chat.messages.push(message);
-      for (const check of chat.waiters) check();
-    },
-  });
+  const countMessage = rateLimits ? createRateLimits() : undefined;
+  const methods = createMethods({ me, updates, delivery, chats, menus, sent, edits, drafts, countMessage });
+  for (const method of without) methods.delete(method);
 
   async function serve(request: IncomingMessage, response: ServerResponse): Promise<void> {
     const [, isFile, token, method = ""] = /^(\/file)?\/bot([^/]+)\/([^?]+)/.exec(request.url ?? "") ?? [];
@@ -86,7 +84,7 @@ export async function startTelegramServer({ rateLimits = true }: { rateLimits?: 
     try {
       if (token === undefined) throw new Refusal(404, "Not Found");
       if (isFile) {
-        const bytes = token === TOKEN && updates.files.get(/^photos\/(.+)\.jpg$/.exec(method)?.[1] ?? "");
+        const bytes = token === TOKEN && updates.files.get(/^files\/(.+)$/.exec(method)?.[1] ?? "");
         if (!bytes) throw new Refusal(404, "Not Found");
         response.setHeader("content-type", "application/octet-stream").end(bytes);
         return;
@@ -120,7 +118,7 @@ export async function startTelegramServer({ rateLimits = true }: { rateLimits?: 
   await once(server.listen({ port: 0, host: "127.0.0.1", backlog: 2048 }), "listening");
 
   function waitFor(chatId: number, count = 1, timeoutMs = 10_000): Promise<SentMessage[]> {
-    const { messages, waiters } = chatOf(chatId);
+    const { messages, waiters } = chats.get(chatId);
     return new Promise((resolve, reject) => {
       const timer = setTimeout(() => {
         waiters.delete(check);
@@ -150,12 +148,29 @@ export async function startTelegramServer({ rateLimits = true }: { rateLimits?: 
     get webhook() {
       return delivery.webhook;
     },
-    /** The messages that were accepted, in order. */
+    /** The messages that were accepted, in order and as first sent. Files and group previews are among them. */
     sent,
+    /** The new version that each accepted edit made. */
+    edits,
+    drafts,
+    get files() {
+      return sent.flatMap(({ file, ...message }) => (file ? [{ ...message, ...file }] : []));
+    },
     calls,
     /** The calls that broke a rule, rate limits included. Failures from `intercept` are not among them. */
     rejections,
-    sentTo: (chatId: number): SentMessage[] => [...chatOf(chatId).messages],
+    sentTo: (chatId: number): SentMessage[] => [...chats.get(chatId).messages],
+    /** The bot's messages in a chat as a reader sees them now, after edits and deletes. */
+    view: (chatId: number): SentMessage[] => [...chats.get(chatId).shown.values()],
+    menu: menus.shownIn.bind(menus),
+    /** Someone deletes one of the bot's messages, which no update reports. */
+    remove({ chatId, messageId }: SentMessage): void {
+      chats.get(chatId).shown.delete(messageId);
+    },
+    /** Everyone is a `member` of every group until this says otherwise. */
+    setMember(chatId: number, userId: number, status: MemberStatus): void {
+      chats.get(chatId).members.set(userId, status);
+    },
     /** Resolves with a chat's messages once there are `count` of them. */
     waitFor,
     /** Replaces the interceptor, or removes it. */
@@ -163,6 +178,11 @@ export async function startTelegramServer({ rateLimits = true }: { rateLimits?: 
       interceptor = next;
     },
     message: updates.message.bind(updates),
+    album: updates.album.bind(updates),
+    edit: updates.edit.bind(updates),
+    migrate: updates.migrate.bind(updates),
+    membership: updates.membership.bind(updates),
+    stop: updates.stop.bind(updates),
     press: updates.press.bind(updates),
     /** Queues an update for `getUpdates`. */
     enqueue: delivery.enqueue.bind(delivery),

@@ -54,7 +54,7 @@ function canContain(outer: string, inner: string): boolean {
   return EMPHASIS.has(outer) || EMPHASIS.has(inner);
 }
 
-function checkedUrl(href = ""): string {
+export function checkedUrl(href = ""): string {
   const url = URL.parse(href);
   const opens =
     url && (url.protocol === "tg:" || (/^https?:$/.test(url.protocol) && url.hostname.includes(".")));

@@ -1,25 +1,37 @@
 import { findMentions } from "./detection.ts";
 import { type Entity, parseHtml } from "./html.ts";
 import { badRequest } from "./refusal.ts";
+import type { SentFile } from "./uploads.ts";
 
 // biome-ignore lint/suspicious/noExplicitAny: a payload is whatever the client sent, and is checked as it is read
 export type Payload = Record<string, any>;
 
-export interface SentMessage {
-  chatId: number;
-  threadId?: number;
-  /** As a reader sees it. */
+export interface Content {
+  /** As a reader sees it. For a file, its caption. */
   text: string;
   /** As it was sent, if its parse mode was HTML. */
   html?: string;
   entities: Entity[];
   /** The `@names` that Telegram would find in the text, and notify in a group. */
   mentions: string[];
+  /** As they were sent, if it is a rich message. */
+  blocks?: Payload[];
+  file?: SentFile;
+}
+
+export interface SentMessage extends Content {
+  chatId: number;
+  threadId?: number;
   replyTo?: number;
   buttons: { label: string; data: string }[];
   messageId: number;
   /** `Date.now()` when it was accepted. */
   at: number;
+}
+
+export interface Draft extends Pick<SentMessage, "chatId" | "threadId" | "text" | "at"> {
+  draftId: number;
+  canStop: boolean;
 }
 
 const INVISIBLE = /^[\s\p{Cc}\u180e\u200b-\u200f\u202e\u2800\ufeff]*$/u;
@@ -38,7 +50,7 @@ export function readThreadId({ message_thread_id: id }: Payload): number | undef
   return Number(id);
 }
 
-export function readText(payload: Payload): Pick<SentMessage, "text" | "html" | "entities" | "mentions"> {
+export function readText(payload: Payload): Content {
   const { text: source, parse_mode: mode } = payload;
   if (typeof source !== "string" || source === "") throw badRequest("message text is empty");
   if (!source.isWellFormed() || source.includes("\0")) throw badRequest("text must be encoded in UTF-8");

@@ -1,11 +1,19 @@
+import type { BotStatus, Chats } from "./chats.ts";
 import { detectEntities } from "./detection.ts";
-import type { Payload, SentMessage } from "./outgoing.ts";
+import type { Draft, Payload, SentMessage } from "./outgoing.ts";
 
 export type Person = number | { id: number; first_name?: string; language_code?: string; is_bot?: boolean };
 
 export interface Update {
   update_id: number;
   [kind: string]: Payload[string];
+}
+
+export interface IncomingFile {
+  kind: keyof typeof FILE_FIELDS;
+  bytes: Uint8Array;
+  name?: string;
+  mime?: string;
 }
 
 export interface MessageOptions {
@@ -17,9 +25,33 @@ export interface MessageOptions {
   topic?: number;
   replyTo?: SentMessage;
   photo?: Uint8Array;
+  /** Its bytes can be downloaded. */
+  file?: IncomingFile;
   updateId?: number;
   /** Any other field of a Message, which wins over what is computed. */
   [field: string]: unknown;
+}
+
+const SIZE = { width: 512, height: 512 };
+const FILE_FIELDS = {
+  document: {},
+  voice: { duration: 3, mime_type: "audio/ogg" },
+  audio: { duration: 3, mime_type: "audio/mpeg" },
+  video: { ...SIZE, duration: 3, mime_type: "video/mp4" },
+  animation: { ...SIZE, duration: 3, mime_type: "video/mp4" },
+  video_note: { length: 240, duration: 3 },
+  sticker: { ...SIZE, type: "regular", emoji: "👍", is_animated: false, is_video: false },
+};
+
+const now = () => Math.floor(Date.now() / 1000);
+
+function withText(message: Payload, text: string | undefined): Payload {
+  if (text === undefined) return message;
+  const entities = detectEntities(text);
+  const isCaption = ["photo", ...Object.keys(FILE_FIELDS)].some((kind) => kind in message);
+  return isCaption
+    ? { ...message, caption: text, caption_entities: entities }
+    : { ...message, text, entities };
 }
 
 function userOf(person: Person) {
@@ -40,10 +72,12 @@ export class Updates {
   readonly files = new Map<string, Uint8Array>();
   readonly openQueries = new Set<string>();
   readonly #bot: Payload;
+  readonly #chats: Chats;
   readonly #lastMessageIds = new Map<number, number>();
   #lastUpdateId = 700_000;
 
-  constructor(bot: Payload) {
+  constructor(bot: Payload, chats: Chats) {
+    this.#chats = chats;
     this.#bot = bot;
   }
 
@@ -65,16 +99,15 @@ export class Updates {
       from: this.#bot,
       ...placeOf(sent.chatId, sent.threadId),
       date: Math.floor(sent.at / 1000),
-      text: sent.text,
-      entities: sent.entities.length > 0 ? sent.entities : undefined,
+      ...this.#contentOf(sent),
     };
   }
 
-  message({ from, text, chat, topic, replyTo, photo, updateId, ...extra }: MessageOptions): Update {
+  message({ from, text, chat, topic, replyTo, photo, file, updateId, ...extra }: MessageOptions): Update {
     const user = userOf(from);
     const chatId = chat ?? user.id;
     const place = placeOf(chatId, topic);
-    const date = Math.floor(Date.now() / 1000);
+    const date = now();
     const message: Payload = { message_id: this.nextMessageId(chatId), from: user, ...place, date };
 
     if (replyTo) {
@@ -91,13 +124,56 @@ export class Updates {
       };
     }
     if (photo) message.photo = [this.#photoSize(photo.subarray(0, 16), 90), this.#photoSize(photo, 1280)];
-    if (text !== undefined) {
-      const isCaption =
-        photo || ["document", "video", "audio", "voice", "animation"].some((kind) => kind in extra);
-      message[isCaption ? "caption" : "text"] = text;
-      message[isCaption ? "caption_entities" : "entities"] = detectEntities(text);
-    }
-    return { update_id: updateId ?? ++this.#lastUpdateId, message: { ...message, ...extra } };
+    if (file) message[file.kind] = this.#file(file);
+    if (file?.kind === "animation") message.document = message.animation;
+    return {
+      update_id: updateId ?? ++this.#lastUpdateId,
+      message: { ...withText({ ...message, ...extra }, text), ...extra },
+    };
+  }
+
+  /** One update for each photo, with the caption on the first. */
+  album({ photos, text, ...rest }: MessageOptions & { photos: Uint8Array[] }): Update[] {
+    const media_group_id = `13${this.#lastUpdateId}`;
+    return photos.map((photo, index) =>
+      this.message({ ...rest, photo, media_group_id, text: index === 0 ? text : undefined }),
+    );
+  }
+
+  /** The sender changes the text or caption of the message in an earlier update. */
+  edit(original: Update, text: string): Update {
+    const message = withText(original.message ?? original.edited_message, text);
+    return { update_id: ++this.#lastUpdateId, edited_message: { ...message, edit_date: now() } };
+  }
+
+  /** A group becomes a supergroup. From now on calls to its old id are refused. */
+  migrate({ from, chat, to }: { from: Person; chat: number; to: number }): [inOld: Update, inNew: Update] {
+    this.#chats.get(chat).movedTo = to;
+    const inOld = this.message({ from, chat, migrate_to_chat_id: to });
+    inOld.message.chat.type = "group";
+    return [inOld, this.message({ from, chat: to, migrate_from_chat_id: chat })];
+  }
+
+  /** Changes the bot's standing in a chat. `kicked` in a private chat is a block. Calls are refused to match. */
+  membership({ from, chat, status }: { from: Person; chat?: number; status: BotStatus }): Update {
+    const user = userOf(from);
+    const state = this.#chats.get(chat ?? user.id);
+    const my_chat_member = {
+      ...placeOf(chat ?? user.id, undefined),
+      from: user,
+      date: now(),
+      old_chat_member: { user: this.#bot, status: state.status },
+      new_chat_member: { user: this.#bot, status },
+    };
+    state.status = status;
+    return { update_id: ++this.#lastUpdateId, my_chat_member };
+  }
+
+  /** A press of a draft's stop button. */
+  stop({ chatId, threadId, draftId, canStop }: Draft): Update {
+    if (!canStop) throw new Error("The draft has no stop button.");
+    const stopped = { ...placeOf(chatId, undefined), message_thread_id: threadId, draft_id: draftId };
+    return { update_id: ++this.#lastUpdateId, stopped_message_generation: stopped };
   }
 
   press({ from, message, data }: { from: Person; message: SentMessage; data: string }): Update {
@@ -108,9 +184,30 @@ export class Updates {
     return { update_id, callback_query: query };
   }
 
-  #photoSize(bytes: Uint8Array, width: number) {
-    const id = `photo-${this.files.size + 1}`;
+  #contentOf({ text, entities, blocks, file }: SentMessage): Payload {
+    if (blocks) return { rich_message: { blocks } };
+    if (!file) return { text, entities: entities.length > 0 ? entities : undefined };
+    const { form, name, bytes } = file;
+    const media = form === "photo" ? [this.#photoSize(bytes, 1280)] : this.#file({ kind: form, name, bytes });
+    return { [form]: media, caption: text || undefined };
+  }
+
+  #keep(kind: string, bytes: Uint8Array) {
+    const id = `${kind}-${this.files.size + 1}`;
     this.files.set(id, bytes);
-    return { file_id: id, file_unique_id: `unique-${id}`, file_size: bytes.length, width, height: width };
+    return { file_id: id, file_unique_id: `unique-${id}`, file_size: bytes.length };
+  }
+
+  #file({ kind, bytes, name, mime }: IncomingFile) {
+    return {
+      ...FILE_FIELDS[kind],
+      ...this.#keep(kind, bytes),
+      file_name: name,
+      ...(mime && { mime_type: mime }),
+    };
+  }
+
+  #photoSize(bytes: Uint8Array, width: number) {
+    return { ...this.#keep("photo", bytes), width, height: width };
   }
 }
