@@ -38,7 +38,13 @@ describe("set-up", () => {
     const { telegram, context } = await connect();
     await channel.registerWebhook(WEBHOOK, context);
     expect(telegram.webhook).toEqual(WEBHOOK);
-    expect(telegram.calls[0].payload.allowed_updates).toEqual(["message", "callback_query"]);
+    expect(telegram.calls[0].payload.allowed_updates).toEqual([
+      "message",
+      "edited_message",
+      "callback_query",
+      "my_chat_member",
+      "stopped_message_generation",
+    ]);
   });
 
   test("an address that Telegram refuses fails in Telegram's words", async () => {

@@ -19,9 +19,12 @@ function register() {
 
 export const { channel, webhook } = register();
 
+/** The first part that some Markdown gives. */
+export const partOf = (markdown, extra = {}) => ({ ...renderParts(markdown, channel.limits)[0], ...extra });
+
 /** The plugin with a fake Bot API of its own, for one test. It records what a host would be given. */
-export async function connect({ rateLimits = false, config = {} } = {}) {
-  const telegram = await startTelegramServer({ rateLimits });
+export async function connect({ rateLimits = false, config = {}, without = [] } = {}) {
+  const telegram = await startTelegramServer({ rateLimits, without });
   onTestFinished(() => telegram.close());
   const events = [];
   const logs = [];

@@ -70,7 +70,9 @@ describe("messages", () => {
     const { say } = await connect();
     const sender_chat = { id: GROUP, type: "supergroup", title: "Club" };
     const event = await say({ from: 1087968824, chat: GROUP, text: "hi", sender_chat });
-    expect(event.sender).toEqual({ id: "chat-1001", name: "Club" });
+    expect(event.sender).toEqual({ id: "chat-1001", name: "Club", isAdmin: true });
+    const asChannel = await say({ chat: GROUP, text: "hi", sender_chat: { id: -7, type: "channel" } });
+    expect(asChannel.sender).toMatchObject({ id: "chat-7", isAdmin: false });
   });
 
   test("a link keeps its address", async () => {
@@ -143,17 +145,55 @@ describe("media", () => {
     await expect(channel.download("gone", context)).rejects.toMatchObject({ permanent: true });
   });
 
-  const png = { file_id: "f", file_name: "a.png", mime_type: "image/png" };
+  test("a file over Telegram's download limit says so", async () => {
+    const { context, say } = await connect();
+    const { attachments } = await say({ file: { kind: "document", bytes: new Uint8Array(21 * 2 ** 20) } });
+    const downloading = channel.download(attachments[0].ref, context);
+    await expect(downloading).rejects.toMatchObject({
+      name: "InputError",
+      message: expect.stringContaining("20 MB"),
+    });
+  });
+
   test.each([
-    [{ photo: PHOTO }, "[photo]", 1],
-    [{ document: png }, "[file: a.png]", 1],
-    [{ document: { ...png, file_size: 5_000_000 }, text: "look" }, "[file: a.png] look", 0],
-    [{ voice: { duration: 3 } }, "[voice message: 3 s]", 0],
-    [{ sticker: { emoji: "👍" } }, "[sticker: 👍]", 0],
-  ])("what has no words is described (%#)", async (content, text, attachments) => {
+    [{ kind: "document", name: "a.png", mime: "image/png" }, "[file: a.png]", "image", "a.png"],
+    [{ kind: "document", name: "a.pdf", mime: "application/pdf" }, "[file: a.pdf]", "file", "a.pdf"],
+    [{ kind: "sticker" }, "[sticker: 👍]", "image", undefined],
+    [{ kind: "voice" }, "[voice message: 3 s]", "speech", "voice.ogg"],
+    [{ kind: "voice", mime: "audio/x-m4a" }, "[voice message: 3 s]", "speech", "voice.m4a"],
+    [{ kind: "video_note" }, "[video message: 3 s]", "speech", "video-note.mp4"],
+    [{ kind: "audio", name: "song.mp3" }, "[audio: song.mp3, 3 s]", "file", "song.mp3"],
+    [{ kind: "video" }, "[video: 3 s]", "video", "video.mp4"],
+    [{ kind: "animation", name: "a.gif", mime: "image/gif" }, "[animation]", "video", "a.gif"],
+  ])("%j is described, and attached", async (file, text, kind, name) => {
+    const { context, say } = await connect();
+    const event = await say({ file: { ...file, bytes: PHOTO } });
+    expect(event).toMatchObject({ text, attachments: [{ kind, name, bytes: 300 }] });
+    expect(await (await channel.download(event.attachments[0].ref, context)).bytes()).toEqual(PHOTO);
+  });
+
+  const location = { latitude: 1.5, longitude: 2 };
+  test.each([
+    [{ sticker: { file_id: "s", emoji: "🎉", is_animated: true } }, "[sticker: 🎉]"],
+    [{ sticker: { file_id: "s", emoji: "🎉", is_video: true } }, "[sticker: 🎉]"],
+    [{ location }, "[location: 1.5, 2]"],
+    [{ location, venue: { title: "Cafe", address: "1 Main St" } }, "[location: Cafe, 1 Main St, 1.5, 2]"],
+    [{ contact: { first_name: "Bo", last_name: "Li", phone_number: "+1555" } }, "[contact: Bo Li, +1555]"],
+    [{ poll: { question: "Tea?", options: [{ text: "Yes" }, { text: "No" }] } }, "[poll: Tea?, Yes / No]"],
+    [{ dice: { emoji: "🎲", value: 4 } }, "[dice: 🎲, 4]"],
+  ])("what has no file is only described (%#)", async (content, text) => {
     const { say } = await connect();
-    const event = await say(content);
-    expect([event.text, event.attachments?.length ?? 0]).toEqual([text, attachments]);
+    expect(await say(content)).toMatchObject({ text, attachments: undefined });
+  });
+
+  test("the photos of an album share its id", async () => {
+    const { telegram, deliver, events } = await connect();
+    for (const update of telegram.album({ from: ANN, photos: [PHOTO, PHOTO], text: "Which?" }))
+      await deliver(update);
+    expect(events).toMatchObject([
+      { text: "Which?", album: expect.any(String) },
+      { text: "[photo]", album: events[0].album },
+    ]);
   });
 });
 
@@ -189,7 +229,7 @@ describe("the webhook", () => {
     ["{private words", "update.unreadable"],
     ["null", "update.unreadable"],
     ['{"update_id":1,"message":{"text":"private words"}}', "update.unreadable"],
-    ['{"update_id":1,"edited_message":{"text":"private words"}}', "update.ignored"],
+    ['{"update_id":1,"channel_post":{"text":"private words"}}', "update.ignored"],
     [
       '{"update_id":1,"message":{"message_id":1,"date":1,"chat":{"id":-1,"type":"group"},"from":{"id":1},"new_chat_title":"x"}}',
       "update.ignored",

@@ -19,6 +19,14 @@ export const configSchema = z.strictObject({
     .url({ protocol: /^https?$/, error: "Give an http or https address, such as https://api.telegram.org." })
     .default("https://api.telegram.org")
     .describe("The address of the Bot API: Telegram's own, a proxy or a server that you host."),
+  streaming: z
+    .boolean()
+    .default(true)
+    .describe("Show an answer while it is written: as a draft in a private chat, and by edits in a group."),
+  richMessages: z
+    .boolean()
+    .default(false)
+    .describe("Send replies as rich messages, with real headings, lists, tables and formulas."),
   privateMessagesPerMinute: perMinute
     .default(60)
     .describe("How many messages a minute the bot sends to one private chat, after a short burst."),

@@ -53,7 +53,7 @@ function addressAfter(span: Span, text: string): string {
 }
 
 /** Telegram links only to web addresses with a dot in the host. Of any other it would keep just the label. */
-function canLink(url: string): boolean {
+export function canLink(url: string): boolean {
   return /^https?:\/\//i.test(url) && /\w\.\w/.test(URL.parse(url)?.hostname ?? "");
 }
 

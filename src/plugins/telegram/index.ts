@@ -1,11 +1,16 @@
 import { definePlugin } from "nahida-sdk";
 import { account } from "./account.ts";
+import { isAdmin } from "./admins.ts";
 import { callApi } from "./api.ts";
 import { configSchema } from "./config.ts";
 import { download } from "./download.ts";
 import { ALLOWED_UPDATES, receiveWebhook } from "./inbound.ts";
+import { setMenu } from "./menu.ts";
 import { poll } from "./poll.ts";
+import { previews } from "./previews.ts";
+import { bundles } from "./rich/bundles.ts";
 import { pace, send, typing } from "./send.ts";
+import { sendFile } from "./upload.ts";
 
 export default definePlugin({
   id: "telegram",
@@ -23,8 +28,13 @@ export default definePlugin({
       privateChat: (senderId) => ({ channel: "telegram", id: senderId, kind: "private" }),
       pace,
       send,
+      sendFile,
+      bundles,
+      previews,
       typing,
       download,
+      isAdmin,
+      setMenu,
       account,
       poll,
       async registerWebhook({ url, secret }, context) {

@@ -1,8 +1,9 @@
 import type { ChannelEvent, Chat, IncomingMessage } from "nahida-sdk";
 import { isOwnUsername } from "./account.ts";
 import type { Context } from "./api.ts";
+import { attachmentOf } from "./attachment.ts";
 import { botIdOf } from "./config.ts";
-import { describeMedia, imageOf, textOf, wordsOf } from "./content.ts";
+import { describeMedia, textOf, wordsOf } from "./content.ts";
 import { senderOf, senderOfOrigin } from "./people.ts";
 import type { Entity, Message, Place } from "./update-schema.ts";
 
@@ -62,13 +63,16 @@ async function readWords(
 /** Rejects only if the bot's username is needed and Telegram does not give it. */
 export async function eventOf(
   message: Message,
-  key: string,
+  { key, edited }: { key: string; edited?: true },
   context: Context,
 ): Promise<ChannelEvent | Ignored> {
   const chat = chatOf(message);
   if (!chat) return { type: "ignored", reason: "It is from a channel or a channel's direct messages." };
   const sender = senderOf(message);
   if (!sender) return { type: "ignored", reason: "It has no sender." };
+  // Only a group's admins can write in its name.
+  if (message.sender_chat) sender.isAdmin = message.sender_chat.id === message.chat.id;
+  if (edited && message.location) return { type: "ignored", reason: "It is a live location that has moved." };
   const media = describeMedia(message);
   if (!media && !wordsOf(message).text) {
     return { type: "ignored", reason: "It is a service message, or of a kind that the bot does not read." };
@@ -94,21 +98,24 @@ export async function eventOf(
   const base = { key, chat, sender, messageId: message.message_id ? String(message.message_id) : undefined };
   // The client's Start button sends `/start`, whatever prefix the bot's commands have.
   if (isOwnWords && START.test(words)) {
+    if (edited) return { type: "ignored", reason: "It is an edit of a command." };
     return { ...base, type: "command", line: words.replace(START, "start ").trimEnd() };
   }
 
-  const image = imageOf(message);
-  const text = image && words ? words : [media, words].filter(Boolean).join(" ");
-  // In a group, replying to a photo is how one asks the bot about it.
-  const attachment = image ?? imageOf(repliedTo(message) ?? {});
+  const own = attachmentOf(message);
+  const text = own?.kind === "image" && words ? words : [media, words].filter(Boolean).join(" ");
+  // In a group, replying to a photo or a file is how one asks the bot about it.
+  const attachment = own ?? attachmentOf(repliedTo(message) ?? {});
   return {
     ...base,
     type: "message",
     text: text || "[mention]",
-    sentAt: message.date * 1000,
+    sentAt: (message.edit_date ?? message.date) * 1000,
     addressed,
     quote,
     forwardedFrom,
     attachments: attachment && [attachment],
+    album: message.media_group_id,
+    edited,
   };
 }

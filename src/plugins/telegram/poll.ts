@@ -1,5 +1,5 @@
 import type { InboundContext, PollResult } from "nahida-sdk";
-import { callApi, TelegramRefusal } from "./api.ts";
+import { callApi, isRefusal } from "./api.ts";
 import { botIdOf, type Config } from "./config.ts";
 import { ALLOWED_UPDATES, receiveUpdate } from "./inbound.ts";
 
@@ -25,14 +25,17 @@ export async function poll(cursor: string | undefined, context: InboundContext<C
   const updates = await callApi(context, (api) =>
     api.getUpdates({ offset, limit: BATCH, timeout: WAIT_SECONDS, allowed_updates: ALLOWED_UPDATES }),
   ).catch((error: unknown) => {
-    if (error instanceof TelegramRefusal && error.code === 409 && /webhook/i.test(error.description)) return;
+    if (isRefusal(error, 409, /webhook/i)) return;
     throw error;
   });
   if (!updates) return WEBHOOK_IS_LIVE;
 
   const chats = new Map<number | undefined, Promise<void>>();
   for (const update of updates) {
-    const chat = (update.message ?? update.callback_query?.message)?.chat?.id;
+    const { message, edited_message, callback_query, my_chat_member, stopped_message_generation } = update;
+    const content =
+      message ?? edited_message ?? callback_query?.message ?? my_chat_member ?? stopped_message_generation;
+    const chat = content?.chat?.id;
     const earlier = chats.get(chat) ?? Promise.resolve();
     chats.set(
       chat,

@@ -1,11 +1,11 @@
-import type { Button, Chat, Pace, Part } from "nahida-sdk";
-import { type Context, callApi, TelegramRefusal } from "./api.ts";
+import type { Chat, Pace, Part } from "nahida-sdk";
+import { type Context, callChat, isRefusal } from "./api.ts";
 import type { Config } from "./config.ts";
 import { toHtml, toPlainText } from "./html.ts";
 import { mutePlainText, muteRichText } from "./mentions.ts";
+import { type Body, createMessage, editMessage, isGone } from "./messages.ts";
 
 const BURST = 3;
-const MAX_CALLBACK_BYTES = 64;
 
 /** The 400s that are about the chat, so that plain text would fare no better. */
 const CHAT_UNAVAILABLE =
@@ -18,58 +18,49 @@ export function pace(chat: Chat, config: Config): Pace {
   return { burst, intervalMs: Math.ceil(60_000 / Math.max(config.groupMessagesPerMinute - burst, 1)) };
 }
 
-function destination(chat: Chat): { chat_id: number | string; message_thread_id?: number } {
-  return {
-    chat_id: /^-?\d+$/.test(chat.id) ? Number(chat.id) : chat.id,
-    message_thread_id: chat.topic === undefined ? undefined : Number(chat.topic),
-  };
+function isAboutMessage(error: unknown): boolean {
+  return isRefusal(error, 400) && !isRefusal(error, 400, CHAT_UNAVAILABLE);
 }
 
-function keyboard(buttons: Button[][], context: Context) {
-  // One bad button would fail the whole message, whose text stands without it.
-  const fits = ({ label, command }: Button): boolean => {
-    const bytes = new TextEncoder().encode(command).length;
-    if (label.trim() !== "" && bytes > 0 && bytes <= MAX_CALLBACK_BYTES) return true;
-    context.log.warn("telegram.button_dropped", {
-      reason: "It needs a label and a command of 1 to 64 bytes.",
-    });
-    return false;
-  };
-  const rows = buttons
-    .map((row) => row.filter(fits).map((button) => ({ text: button.label, callback_data: button.command })))
-    .filter((row) => row.length > 0);
-  return rows.length > 0 ? { inline_keyboard: rows } : undefined;
+/** A part as HTML, or as it stands if it has no styles. */
+export function bodyOf(chat: Chat, part: Part): { text: string; parse_mode?: "HTML" } {
+  const rich = chat.kind === "group" ? muteRichText(part) : part;
+  return rich.spans.length > 0 ? { text: toHtml(rich), parse_mode: "HTML" } : { text: rich.text };
 }
 
-export async function send(chat: Chat, part: Part, context: Context): Promise<void> {
-  const message = {
-    ...destination(chat),
-    // A preview would have Telegram fetch an address that the model chose.
-    link_preview_options: { is_disabled: true },
-    reply_parameters: part.replyTo
-      ? { message_id: Number(part.replyTo), allow_sending_without_reply: true }
-      : undefined,
-    reply_markup: part.buttons && keyboard(part.buttons, context),
-  };
-  const inGroup = chat.kind === "group";
-  const rich = inGroup ? muteRichText(part) : part;
-  if (rich.spans.length > 0) {
+/** Writes a part with its formatting, and once more as plain text if that is refused. */
+async function withPlainFallback(
+  chat: Chat,
+  part: Part,
+  context: Context,
+  write: (body: Body) => Promise<unknown>,
+): Promise<void> {
+  const body = bodyOf(chat, part);
+  try {
+    await write(body);
+  } catch (error) {
+    if (!body.parse_mode || !isAboutMessage(error) || isGone(error)) throw error;
+    context.log.warn("telegram.formatting_refused", { error });
+    const text = toPlainText(part);
+    await write({ text: chat.kind === "group" ? mutePlainText(text) : text });
+  }
+}
+
+export async function send(chat: Chat, part: Part, context: Context): Promise<undefined> {
+  const { replaces } = part;
+  if (replaces) {
     try {
-      await callApi(context, (api) =>
-        api.sendMessage({ ...message, text: toHtml(rich), parse_mode: "HTML" }),
+      await withPlainFallback(chat, part, context, (body) =>
+        editMessage(chat, replaces, body, part, context),
       );
       return;
     } catch (error) {
-      const mayBeMarkup =
-        error instanceof TelegramRefusal && error.code === 400 && !CHAT_UNAVAILABLE.test(error.description);
-      if (!mayBeMarkup) throw error;
-      context.log.warn("telegram.formatting_refused", { error });
+      if (!isAboutMessage(error)) throw error;
     }
   }
-  const text = inGroup ? mutePlainText(toPlainText(part)) : toPlainText(part);
-  await callApi(context, (api) => api.sendMessage({ ...message, text }));
+  await withPlainFallback(chat, part, context, (body) => createMessage(chat, body, part, context));
 }
 
 export async function typing(chat: Chat, context: Context): Promise<void> {
-  await callApi(context, (api) => api.sendChatAction({ ...destination(chat), action: "typing" }));
+  await callChat(chat, context, (api, place) => api.sendChatAction({ ...place, action: "typing" }));
 }

@@ -31,7 +31,7 @@ const origin = z.object({
 });
 
 const file = z.object({ file_id: z.string(), file_size: number, file_name: text, mime_type: text });
-const recording = z.object({ duration: number, title: text, file_name: text }).optional();
+const recording = file.extend({ duration: number, title: text, performer: text }).optional();
 
 const content = z.object({
   text,
@@ -40,17 +40,17 @@ const content = z.object({
   caption_entities: entities,
   photo: z.array(file.extend({ width: number })).optional(),
   document: file.optional(),
-  sticker: z.object({ emoji: text }).optional(),
+  sticker: file.extend({ emoji: text, is_animated: flag, is_video: flag }).optional(),
   voice: recording,
   audio: recording,
   video: recording,
   video_note: recording,
   location: z.object({ latitude: z.number(), longitude: z.number() }).optional(),
   venue: z.object({ title: text, address: text }).optional(),
-  contact: z.object({ first_name: text, phone_number: text }).optional(),
-  poll: z.object({ question: text }).optional(),
+  contact: z.object({ first_name: text, last_name: text, phone_number: text }).optional(),
+  poll: z.object({ question: text, options: z.array(z.object({ text })).optional() }).optional(),
   dice: z.object({ emoji: text, value: number }).optional(),
-  animation: present,
+  animation: recording,
   live_photo: present,
   paid_media: present,
   story: present,
@@ -67,6 +67,10 @@ const message = z.object({
   ...place.shape,
   ...author,
   date: z.number(),
+  edit_date: number,
+  media_group_id: text,
+  migrate_to_chat_id: number,
+  migrate_from_chat_id: number,
   forward_origin: origin.optional(),
   reply_to_message: content.extend({ ...author, forum_topic_created: present }).optional(),
   external_reply: content.extend({ origin }).optional(),
@@ -75,16 +79,28 @@ const message = z.object({
 
 const callbackQuery = z.object({ id: z.string(), from: user, message: place.optional(), data: text });
 
+const member = z.object({ status: z.string(), is_member: flag });
+const membership = z.object({ chat, old_chat_member: member, new_chat_member: member });
+const stop = z.object({ chat: chat.extend(user.shape), message_thread_id: number });
+
 export const updateSchema = z.looseObject({
   update_id: z.int(),
   message: message.optional(),
+  edited_message: message.optional(),
   callback_query: callbackQuery.optional(),
+  my_chat_member: membership.optional(),
+  stopped_message_generation: stop.optional(),
 });
 
 export type User = z.infer<typeof user>;
 export type Entity = NonNullable<z.infer<typeof entities>>[number];
 export type Origin = z.infer<typeof origin>;
 export type Content = z.infer<typeof content>;
-export type Place = z.infer<typeof place>;
+export type StoredFile = z.infer<typeof file>;
+export type Place = Omit<z.infer<typeof place>, "message_id">;
 export type Message = z.infer<typeof message>;
+export type Member = z.infer<typeof member>;
+export type Membership = z.infer<typeof membership>;
+export type Stop = z.infer<typeof stop>;
+export type Update = z.infer<typeof updateSchema>;
 export type CallbackQuery = z.infer<typeof callbackQuery>;
