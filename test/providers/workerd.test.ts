@@ -61,3 +61,14 @@ test.each(GENERIC)("%s answers, fails and stops on workerd", async (id) => {
   expect(await call([user("hi")], true)).toEqual({ message: "Stopped." });
   await vi.waitUntil(() => model.requests[2].aborted, { timeout: 10_000 });
 });
+
+test("a recording is transcribed on workerd", async () => {
+  const model = await startModelServer({ dialect: "openai", apiKey: "key" });
+  onTestFinished(() => model.close());
+  const speech = { model: "m", name: "voice.ogg", bytes: [0, 255, 13] };
+  const body = JSON.stringify({ id: "openai", baseUrl: model.url, speech });
+  expect(await (await fetch(runtime.url, { method: "POST", body })).json()).toEqual({
+    text: "speech of 3 bytes",
+  });
+  expect([...model.recordings[0].bytes]).toEqual(speech.bytes);
+});

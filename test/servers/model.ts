@@ -3,6 +3,7 @@ import { createServer, type IncomingMessage, type ServerResponse } from "node:ht
 import type { AddressInfo } from "node:net";
 import type { AiBinding } from "nahida-sdk";
 import { type ModelOptions, ModelService, type Responder } from "./model/service.ts";
+import { type SeenSpeech, SPEECH_PATH, type Transcriber } from "./model/speech.ts";
 import type { Rejection, SeenRequest } from "./model/types.ts";
 
 export type { DialectId } from "./model/dialects.ts";
@@ -19,6 +20,10 @@ export interface FakeModel {
   rejections: Rejection[];
   /** Sets how requests are answered. A promise that never resolves is a model that hangs. */
   respond(responder: Responder): void;
+  /** Every accepted request for a transcript. They are not among `requests`. */
+  recordings: SeenSpeech[];
+  /** Sets how recordings are transcribed. */
+  transcribe(transcriber: Transcriber): void;
 }
 
 export interface ModelServer extends FakeModel {
@@ -37,6 +42,10 @@ function controls(service: ModelService, origin: string): FakeModel {
     respond(responder) {
       service.responder = responder;
     },
+    recordings: service.recordings,
+    transcribe(transcriber) {
+      service.transcriber = transcriber;
+    },
   };
 }
 
@@ -50,7 +59,7 @@ async function serve(service: ModelService, request: IncomingMessage, response: 
     method: request.method ?? "",
     path: request.url ?? "",
     headers: Object.fromEntries(Object.entries(request.headers).map(([name, value]) => [name, `${value}`])),
-    text: Buffer.concat(chunks).toString(),
+    body: Buffer.concat(chunks),
     onAbort: (listener) => response.on("close", () => response.writableEnded || listener()),
   });
   response.writeHead(status, headers);
@@ -93,7 +102,7 @@ export function createModelFetch(options: ModelOptions = {}): ModelFetch {
     async fetch(input, init) {
       const request = new Request(input, { ...init, signal: null });
       const signal = init?.signal;
-      const text = await request.text();
+      const bytes = Buffer.from(await request.arrayBuffer());
       signal?.throwIfAborted();
       const aborted = Promise.withResolvers<never>();
       const abort = () => aborted.reject(signal?.reason);
@@ -106,7 +115,7 @@ export function createModelFetch(options: ModelOptions = {}): ModelFetch {
           method: request.method,
           path: new URL(request.url).pathname,
           headers: Object.fromEntries(request.headers),
-          text,
+          body: bytes,
           onAbort: (listener) => aborted.promise.catch(listener),
         }),
       ]);
@@ -133,7 +142,7 @@ export function createModelFetch(options: ModelOptions = {}): ModelFetch {
 export function aiBinding(model: FakeModel & Partial<ModelFetch>): AiBinding {
   return {
     run: (name, inputs, options) =>
-      (model.fetch ?? fetch)(`${model.url}/chat/completions`, {
+      (model.fetch ?? fetch)(model.url + ("audio" in inputs ? SPEECH_PATH : "/chat/completions"), {
         method: "POST",
         headers: { "content-type": "application/json", ...Object(options).extraHeaders },
         body: JSON.stringify({ ...inputs, model: name }),

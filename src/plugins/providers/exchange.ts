@@ -13,21 +13,35 @@ export interface Protocol {
   reader(draft: Draft): Reader;
 }
 
-async function rejection(response: Response, { connection }: ProviderContext): Promise<ModelError> {
+export async function rejection(response: Response, { connection }: ProviderContext): Promise<ModelError> {
   const { apiKey = "" } = connection;
   const body = await readText(response).catch(() => "");
   // Some servers quote the key that they refuse. It has to go before their words are shortened.
   return httpFailure(response, apiKey.length < MIN_SECRET_CHARS ? body : body.replaceAll(apiKey, "[secret]"));
 }
 
-/** One attempt at a model call. It rejects with the signal's reason if that aborts, else with a `ModelError`. */
-export async function exchange(
+/** One attempt at a call. It rejects with the signal's reason if that aborts, else with a `ModelError`. */
+export async function attempt<Result>(
+  { signal }: ProviderContext,
+  call: () => Promise<Result>,
+): Promise<Result> {
+  try {
+    signal.throwIfAborted();
+    return await call();
+  } catch (error) {
+    signal.throwIfAborted();
+    if (error instanceof ModelError) throw error;
+    const words = error instanceof Error ? error.message : String(error);
+    throw failure("unavailable", `The connection to the provider failed: ${excerpt(words)}`, error);
+  }
+}
+
+export function exchange(
   protocol: Protocol,
   asked: ModelRequest,
   context: ProviderContext,
 ): Promise<ModelResponse> {
-  try {
-    context.signal.throwIfAborted();
+  return attempt(context, async () => {
     const lessons = lessonsFor(asked, context);
     const request = lessons.has(`omit effort ${asked.reasoning}`)
       ? { ...asked, reasoning: undefined }
@@ -40,10 +54,5 @@ export async function exchange(
     await readAnswer(response, reader, draft);
     context.signal.throwIfAborted();
     return draft.toResponse(() => reader.native());
-  } catch (error) {
-    context.signal.throwIfAborted();
-    if (error instanceof ModelError) throw error;
-    const words = error instanceof Error ? error.message : String(error);
-    throw failure("unavailable", `The connection to the provider failed: ${excerpt(words)}`, error);
-  }
+  });
 }

@@ -27,6 +27,9 @@ function toProvider(preset: Preset): Provider {
       protocol ??= await loadProtocol(preset);
       return exchange(protocol, request, context);
     },
+    transcribe:
+      preset.transcribes &&
+      (async (speech, context) => (await import("./transcription.ts")).transcribe(preset, speech, context)),
   };
 }
 

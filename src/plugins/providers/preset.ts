@@ -12,6 +12,8 @@ interface BasePreset extends Pick<Provider, "id" | "baseUrl" | "auth"> {
   models?: Record<string, PresetModel>;
   /** The efforts that a model accepts unless its row says otherwise. Empty: no control is sent. */
   efforts: readonly Effort[];
+  /** Set where the service has `/audio/transcriptions`, or Whisper on its binding. */
+  transcribes?: true;
 }
 
 export interface ChatPreset extends BasePreset {

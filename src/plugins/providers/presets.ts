@@ -28,6 +28,7 @@ export const PRESETS: readonly Preset[] = [
     protocol: "responses",
     baseUrl: "https://api.openai.com/v1",
     auth: "key",
+    transcribes: true,
     efforts: THREE_EFFORTS,
     cacheKey: true,
     models: {
@@ -88,6 +89,7 @@ export const PRESETS: readonly Preset[] = [
     protocol: "chat",
     baseUrl: "https://api.groq.com/openai/v1",
     auth: "key",
+    transcribes: true,
     efforts: THREE_EFFORTS,
     outputCap: "max_completion_tokens",
     usageUnasked: true,
@@ -166,6 +168,7 @@ export const PRESETS: readonly Preset[] = [
     id: "openai-compatible",
     protocol: "chat",
     auth: "optional-key",
+    transcribes: true,
     efforts: ["none", ...THREE_EFFORTS],
     reasoningContent: "detect",
   },
@@ -173,6 +176,7 @@ export const PRESETS: readonly Preset[] = [
     id: "responses-compatible",
     protocol: "responses",
     auth: "optional-key",
+    transcribes: true,
     efforts: ["none", ...THREE_EFFORTS],
   },
   {
@@ -188,6 +192,7 @@ export const PRESETS: readonly Preset[] = [
     id: "workers-ai",
     protocol: "chat",
     auth: "ai-binding",
+    transcribes: true,
     efforts: ["none", "medium"],
     effortField: "template",
     // Models that the Free plan includes.

@@ -10,6 +10,7 @@ export interface Dialect {
   /** The efforts that a model accepts. */
   efforts(model: string): string[];
   textOnly?: RegExp;
+  transcribes?: true;
   overflow: Failure;
   badKey?: Failure;
   /** Chat: the field that reasoning arrives in. */
@@ -41,6 +42,7 @@ const MAXIMUM_LENGTH: Failure = {
 const RESPONSES = {
   protocol: "responses",
   base: "/v1",
+  transcribes: true,
   overflow: {
     status: 400,
     code: "context_length_exceeded",
@@ -94,6 +96,7 @@ export const DIALECTS = {
     autoOnly: true,
   },
   groq: {
+    transcribes: true,
     protocol: "chat",
     base: "/openai/v1",
     fields: ["max_completion_tokens", "reasoning_effort"],
@@ -154,6 +157,7 @@ export const DIALECTS = {
     autoOnly: true,
   },
   "workers-ai": {
+    transcribes: true,
     protocol: "chat",
     base: "/v1",
     fields: ["max_tokens", "stream_options", "chat_template_kwargs"],
@@ -168,6 +172,7 @@ export const DIALECTS = {
     flavour: "workers-ai",
   },
   "openai-compatible": {
+    transcribes: true,
     protocol: "chat",
     base: "/v1",
     fields: ["max_tokens", "stream_options", "reasoning_effort"],

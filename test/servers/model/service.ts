@@ -5,6 +5,7 @@ import { DIALECTS, type Dialect, type DialectId } from "./dialects.ts";
 import { messages } from "./messages.ts";
 import { responses } from "./responses.ts";
 import { checkConversation, countTokens, demand, promptTokens, Refused } from "./rules.ts";
+import { readSpeech, type SeenSpeech, SPEECH_PATH, type Transcriber } from "./speech.ts";
 import type { Answer, Failure, Rejection, Reply, Script, SeenRequest, View, Wire } from "./types.ts";
 
 const WIRES: Record<Dialect["protocol"], Wire> = { chat, responses, messages };
@@ -23,7 +24,7 @@ export interface Incoming {
   method: string;
   path: string;
   headers: Record<string, string>;
-  text: string;
+  body: Buffer;
   /** Registers what to do if the client hangs up early. */
   onAbort(listener: () => void): void;
 }
@@ -74,7 +75,9 @@ async function* paced(events: string[], delayMs: number) {
 export class ModelService {
   readonly requests: SeenRequest[] = [];
   readonly rejections: Rejection[] = [];
+  readonly recordings: SeenSpeech[] = [];
   readonly dialect: Dialect;
+  transcriber: Transcriber = ({ bytes }) => `speech of ${bytes.length} bytes`;
   responder: Responder = (request) => `echo: ${request.lastUserText}`;
   readonly #options: ModelOptions;
   readonly #wire: Wire;
@@ -89,6 +92,9 @@ export class ModelService {
   async handle(incoming: Incoming): Promise<Outgoing> {
     let request: SeenRequest;
     try {
+      const { transcribes, base } = this.dialect;
+      const isSpeech = transcribes && incoming.method === "POST" && incoming.path === base + SPEECH_PATH;
+      if (isSpeech) return await this.#transcribe(incoming);
       request = this.#accept(incoming);
     } catch (error) {
       const rejection = rejectionOf(error);
@@ -113,25 +119,40 @@ export class ModelService {
     };
   }
 
-  #accept({ method, path, headers, text }: Incoming): SeenRequest {
+  async #transcribe({ headers, body }: Incoming): Promise<Outgoing> {
+    this.#checkKey(headers);
+    const speech = await readSpeech(body, headers["content-type"], this.dialect);
+    this.recordings.push(speech);
+    const answer = await this.transcriber(speech);
+    const reply = typeof answer === "string" ? { text: answer } : answer;
+    if ("error" in reply) return this.#fail(reply.error);
+    return { status: 200, headers: { "content-type": "application/json" }, body: JSON.stringify(reply) };
+  }
+
+  #checkKey(headers: Incoming["headers"]): void {
     const { apiKey } = this.#options;
-    const { base, version = "", protocol, badKey = { status: 401, code: "invalid_api_key" } } = this.dialect;
-    demand(method === "POST" && path === base + version + this.#wire.path, `No route ${method} ${path}.`, {
-      status: 404,
-    });
+    const { protocol, badKey = { status: 401, code: "invalid_api_key" } } = this.dialect;
     const reason = badKey.message ?? "Incorrect API key provided.";
     const keyed =
       headers.authorization === `Bearer ${apiKey}` ||
       (protocol === "messages" && headers["x-api-key"] === apiKey);
     demand(!apiKey || keyed, reason, { ...badKey, kind: "auth" });
+  }
+
+  #accept({ method, path, headers, body: bytes }: Incoming): SeenRequest {
+    const { base, version = "", protocol } = this.dialect;
+    demand(method === "POST" && path === base + version + this.#wire.path, `No route ${method} ${path}.`, {
+      status: 404,
+    });
+    this.#checkKey(headers);
     demand(headers["content-type"]?.startsWith("application/json"), "The body must be application/json.");
 
     demand(protocol !== "messages" || headers["anthropic-version"], "anthropic-version: header is required");
 
-    const body = JSON.parse(text);
+    const body = JSON.parse(bytes.toString());
     const view = readBody(body, this.#options);
     const lastUserText = view.messages.findLast((message) => message.role === "user")?.text ?? "";
-    return { ...view, lastUserText, body, bytes: Buffer.byteLength(text), headers, aborted: false };
+    return { ...view, lastUserText, body, bytes: bytes.length, headers, aborted: false };
   }
 
   #script(reply: Reply, request: SeenRequest): Script {
