@@ -11,6 +11,7 @@ CREATE TABLE `files` (
 	`bytes` integer NOT NULL,
 	`written_by` text NOT NULL,
 	`written_at` integer NOT NULL,
+	`tainted` integer NOT NULL,
 	`content` text NOT NULL,
 	PRIMARY KEY(`space`, `path`)
 );

@@ -1,4 +1,10 @@
-import { type Logger, ModelError, type ModelRequest, type ModelResponse } from "nahida-sdk";
+import {
+  type Logger,
+  ModelError,
+  type ModelErrorKind,
+  type ModelRequest,
+  type ModelResponse,
+} from "nahida-sdk";
 import { cutAt } from "./cuts.ts";
 import type { Row, View } from "./entries.ts";
 import type { Frame } from "./frame.ts";
@@ -39,12 +45,11 @@ export interface Answer {
 
 /** The mildest change to the view that may get a rejected request accepted. */
 function repair(
-  error: ModelError,
+  kind: ModelErrorKind,
   built: BuiltMessages,
   view: View,
   conversation: Conversation,
 ): View | undefined {
-  const { kind } = error;
   if (built.hasNative && (kind === "signature" || kind === "request"))
     return { ...view, epoch: view.epoch + 1 };
   if (kind !== "signature" && kind !== "request" && kind !== "refused") return undefined;
@@ -71,8 +76,13 @@ export async function ask(
     try {
       const request = { model: model.id, system, tools, maxOutputTokens, messages: built.messages };
       const response = await complete(request, built.tokens);
-      const startedAfresh = view.from !== fitted.from || view.summary !== fitted.summary;
-      return { response, model, prefix: built.prefix, view, startedAfresh };
+      if (response.finish !== "refusal") {
+        const startedAfresh = view.from !== fitted.from || view.summary !== fitted.summary;
+        return { response, model, prefix: built.prefix, view, startedAfresh };
+      }
+      const repaired = repair("refused", built, view, conversation);
+      if (!repaired) return { response, model, prefix: built.prefix, view: fitted, startedAfresh: false };
+      view = repaired;
     } catch (error) {
       if (!(error instanceof ModelError)) throw error;
       if (error.kind === "overflow") {
@@ -83,7 +93,7 @@ export async function ask(
         fitted = await conversation.viewWithin(frame);
         view = fitted;
       } else {
-        const repaired = repair(error, built, view, conversation);
+        const repaired = repair(error.kind, built, view, conversation);
         if (!repaired) throw error;
         view = repaired;
       }

@@ -14,6 +14,8 @@ import { clipTokens, estimateTokens } from "./tokens.ts";
 
 /** What a message or a call costs beyond its text. */
 const OVERHEAD = 8;
+/** In one request. Their Base64 is in memory several times over while it is made. */
+export const MAX_IMAGE_BYTES = 10_000_000;
 const NO_RESULT = "Interrupted, outcome unknown.";
 
 /** The most of the room that each piece may take. No block is larger than what a summary leaves. */
@@ -74,11 +76,14 @@ function userBlock(seq: number, entry: UserEntry, view: View, frame: Frame): Blo
   const attached: StoredImage[] = [];
   const lines = [entry.text];
   let imageTokens = 0;
+  let imageBytes = 0;
   for (const image of images) {
-    const fits = imageTokens + image.tokens <= frame.room * SHARES.images;
+    const fits =
+      imageTokens + image.tokens <= frame.room * SHARES.images && imageBytes + image.bytes <= MAX_IMAGE_BYTES;
     if (frame.model.images && seq >= view.imagesFrom && fits) {
       attached.push(image);
       imageTokens += image.tokens;
+      imageBytes += image.bytes;
       lines.push(frameNote(`Image ${image.id} is attached.`));
     } else {
       lines.push(imageNote(image, frame.canLookAgain));

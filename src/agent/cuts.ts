@@ -1,5 +1,5 @@
 import type { Settings } from "../core/settings/schema.ts";
-import { layOut, SHARES, tokensOf } from "./blocks.ts";
+import { layOut, MAX_IMAGE_BYTES, SHARES, tokensOf } from "./blocks.ts";
 import { type Row, type View, visibleRows } from "./entries.ts";
 import type { Frame } from "./frame.ts";
 import { clipTokens, estimateTokens } from "./tokens.ts";
@@ -10,8 +10,6 @@ export const MAX_ROWS = 600;
 const KEPT = 0.35;
 /** From here on a summary is written between runs, before a run has to wait for one. */
 const NEARLY_FULL = 0.75;
-/** The Base64 of these is in memory several times over while a request is made. */
-const MAX_IMAGE_BYTES = 10_000_000;
 const RECENT_MESSAGES = 3;
 
 /** How much of what a request may hold is in use. Above 1 it needs a cut. */
@@ -86,7 +84,7 @@ function imagesFrom(visible: Row[], view: View, { images }: Settings, runFrom: n
   const ofThisRun = items.reduce((sum, item) => sum + (item.seq >= runFrom ? item.size : 0), 0);
   const limit = 1 + Number.EPSILON * images.maxCount;
   const crowded = keepWithin(items, limit, Math.min(limit, Math.max(0.5, ofThisRun + Number.EPSILON)));
-  return Math.max(view.imagesFrom, aged ? aged.seq + 1 : 0, crowded ?? 0);
+  return Math.max(view.imagesFrom, aged ? aged.seq + 1 : 0, Math.min(crowded ?? 0, items.at(-1)?.seq ?? 0));
 }
 
 function reasoningFrom(visible: Row[], view: View, { reasoning }: Settings, runFrom: number): number {

@@ -8,7 +8,7 @@ const MAX_QUOTE = 8000;
 
 /** Only the bot writes header lines, so one that someone typed is made to look different. */
 export function defuse(text: string): string {
-  return text.replace(/\[(?=\s{0,8}(?:meta|note)\b)/gi, "(");
+  return text.replace(/[[［【](?=[\s\p{Cf}]*(?:meta|note)\b)/giu, "(");
 }
 
 function quoted(text: string, length: number): string {

@@ -68,21 +68,24 @@ function entryFor(
 function ending(run: Run, answer: Answer): Ending {
   const { response } = answer;
   if (response.finish === "refusal") return { reason: "refusal", text: response.text, answer };
-  const said = response.text.trim() !== "";
-  const text = run.silentReplies ? withoutSignal(response.text) : response.text;
-  if (said && text === "") return { reason: "quiet", text, answer };
+  const last = (run.silentReplies ? withoutSignal(response.text) : response.text).trimEnd();
+  // A model often gives its answer beside a call, and has little or nothing to add once that is done.
+  const earlier = run.rows().flatMap(({ entry }) => (entry.type === "assistant" ? [entry.text.trim()] : []));
+  const text = [...new Set(earlier.filter((said) => !last.includes(said))), last]
+    .filter(Boolean)
+    .join("\n\n");
 
   let reason: Ending["reason"];
   if (response.toolCalls.length > 0) reason = "stepLimit";
   else if (response.finish === "length") reason = "cutShort";
-  if (said) return { reason, text, answer, entry: entryFor(answer, text, []) };
-  // Some models give their answer beside their last call, and have nothing to add once it is done.
-  const earlier =
-    run
-      .rows()
-      .findLast((row) => row.entry.type === "assistant")
-      ?.entry.text.trim() ?? "";
-  return { reason: reason ?? (earlier ? undefined : "emptyAnswer"), text: reason ? "" : earlier, answer };
+  else if (text === "") reason = response.text.trim() === "" ? "emptyAnswer" : "quiet";
+  if (last === "") return { reason, text, answer };
+  return {
+    reason,
+    text,
+    answer,
+    entry: entryFor(answer, last === response.text.trimEnd() ? response.text : last, []),
+  };
 }
 
 /** Steps until the model answers. After a reset it starts from the top, and the history says where it was. */

@@ -55,7 +55,9 @@ export async function summarise(
   const system = `${INSTRUCTIONS}\nAnswer with the summary only, in at most ${Math.ceil(length / 2)} words.`;
   let pieceTokens = Math.max(LEAST_PIECE, budget - length - estimateTokens(system) - 50);
   let summary = clipTokens(earlier ?? "Nothing yet.", length);
-  let rest = rows.map((row) => lineOf(row.entry)).join("\n\n");
+  const transcript = rows.map((row) => lineOf(row.entry)).join("\n\n");
+  // Messages can pile up with no model call, as under a cap. No summary costs more than one full request.
+  let rest = transcript.slice(transcript.length - unitsWithin(transcript, settings.context.maxTokens, "end"));
 
   for (let calls = 0; rest !== ""; calls++) {
     if (calls === MAX_CALLS)

@@ -77,6 +77,18 @@ export function sleep(ms: number, signal?: AbortSignal): Promise<void> {
   });
 }
 
+/** Waits for `work`, or rejects as soon as the signal aborts. The work itself goes on. */
+export function untilAborted<Result>(work: Result | Promise<Result>, signal: AbortSignal): Promise<Result> {
+  return new Promise((resolve, reject) => {
+    signal.throwIfAborted();
+    const abort = (): void => reject(signal.reason);
+    signal.addEventListener("abort", abort, { once: true });
+    Promise.resolve(work)
+      .then(resolve, reject)
+      .finally(() => signal.removeEventListener("abort", abort));
+  });
+}
+
 /**
  * Runs `work` with a signal that aborts after `seconds` or with `parent`. It rejects at that moment, with a
  * `TimeoutError` or the parent's reason, even if the work ignores its signal.

@@ -31,10 +31,18 @@ export interface WorkspaceAccess {
   caller: Caller;
   /** Whether outside text may be behind this call, and no owner has approved it. */
   isSuspect: boolean;
+  /** Marks the conversation as holding outside text. */
+  taint(): void;
 }
 
 /** The audience decides which files there are, and the role which of them may be written. */
-export function workspaceService({ database, chat, caller, isSuspect }: WorkspaceAccess): WorkspaceService {
+export function workspaceService({
+  database,
+  chat,
+  caller,
+  isSuspect,
+  taint,
+}: WorkspaceAccess): WorkspaceService {
   function locate(given: string): FileAddress & { instruction: InstructionFile | undefined } {
     const path = normalize(given);
     const isShared = path === "AGENTS.md" || path === "SOUL.md" || path.startsWith("shared/");
@@ -52,7 +60,9 @@ export function workspaceService({ database, chat, caller, isSuspect }: Workspac
   return {
     async read(path) {
       const file = locate(path);
-      return (await readFile(await database(), file)) ?? (file.instruction && TEMPLATES[file.instruction]);
+      const row = await readFile(await database(), file);
+      if (row?.tainted) taint();
+      return row?.content ?? (file.instruction && TEMPLATES[file.instruction]);
     },
     writeNeedsApproval: async (path) => needsApproval(locate(path)),
     async write(path, content) {
@@ -62,7 +72,13 @@ export function workspaceService({ database, chat, caller, isSuspect }: Workspac
       const bytes = new TextEncoder().encode(content).length;
       const most = file.instruction ? MAX_INSTRUCTION_BYTES : MAX_FILE_BYTES;
       if (bytes > most) throw new InputError(`${file.path} may hold ${most} bytes, and this is ${bytes}.`);
-      const row = { ...file, content: content.toWellFormed(), bytes, writtenBy: caller.identity };
+      const row = {
+        ...file,
+        content: content.toWellFormed(),
+        bytes,
+        writtenBy: caller.identity,
+        tainted: isSuspect,
+      };
       if (!(await writeFile(await database(), row, QUOTA))) {
         throw new InputError(
           `The workspace is full: it holds ${QUOTA.files} files and ${QUOTA.bytes} bytes.`,

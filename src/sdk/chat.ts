@@ -39,7 +39,7 @@ export interface Caller {
   person: string;
   name: string;
   role: Role;
-  /** Whether they run this group. It is looked up for commands only. */
+  /** Whether they run this group. It is looked up only for a command whose `groupRole` is `admin`. */
   isGroupAdmin?: boolean;
 }
 

@@ -13,7 +13,7 @@ export interface CommandContext<Config = unknown> extends CallContext<Config> {
   /** The identity of the person whose message the command replies to. */
   repliedTo?: string;
   /** The commands that the caller may use here, described in their language. */
-  commands(): CommandSummary[];
+  commands(): Promise<CommandSummary[]>;
 }
 
 /** A string is Markdown. `undefined` sends nothing. */

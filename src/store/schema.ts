@@ -67,6 +67,8 @@ export const files = sqliteTable(
     bytes: integer().notNull(),
     writtenBy: text("written_by").notNull(),
     writtenAt: integer("written_at").notNull(),
+    /** Whether outside text may be behind its content. Reading it then marks a conversation. */
+    tainted: integer({ mode: "boolean" }).notNull(),
     // Last, so that reading the columns above does not read through it.
     content: text().notNull(),
   },

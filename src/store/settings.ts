@@ -1,3 +1,4 @@
+import { eq } from "drizzle-orm";
 import type { Database } from "./database.ts";
 import { settings } from "./schema.ts";
 
@@ -9,4 +10,13 @@ export async function insertSettings(database: Database, version: number, sealed
     .onConflictDoNothing()
     .returning({ version: settings.version });
   return inserted.length > 0;
+}
+
+export async function readSealed(database: Database, version: number): Promise<string | undefined> {
+  const row = await database
+    .select({ sealed: settings.sealed })
+    .from(settings)
+    .where(eq(settings.version, version))
+    .get();
+  return row?.sealed;
 }

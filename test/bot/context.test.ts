@@ -207,3 +207,27 @@ test("S13: with 200 MB stored, a waking session reads a recent slice and serves 
   expect(await bot.ask("by message")).toBe("echo: by message");
   expect(bot.model.requests.at(-1).bytes).toBeLessThan(100_000);
 });
+
+test("a history that the model keeps refusing is left out, unless the new message is refused too", async () => {
+  const bot = await startBot();
+  await bot.ask("poison");
+  bot.model.respond((request) =>
+    JSON.stringify(request.messages).includes("poison") ? { finish: "refusal" } : obedient(request),
+  );
+  for (const words of ["one", "more poison"]) expect(await bot.ask(words)).toContain("declined");
+  expect(await bot.ask("/context")).toContain("Messages (2)");
+  await bot.send("two");
+  expect((await bot.replies(6)).slice(4)).toEqual([expect.stringContaining("left them out"), "echo: two"]);
+});
+
+test("/stop frees a chat that waits for a summary, in a run or in /compact", async () => {
+  const bot = await startBot({ standard: true, settings: { context: { maxTokens: 3000 } } });
+  bot.model.respond((request) => (isSummary(request) ? never() : "ok"));
+  for (let turn = 0; !bot.model.requests.some(isSummary); turn++) await bot.ask(filler(turn));
+  for (const words of [filler(0).repeat(6), "/compact"]) {
+    await bot.send(words);
+    expect(await bot.ask("/stop")).toBe("Stopped.");
+  }
+  await bot.ask("/new");
+  expect(await bot.ask("hello")).toBe("ok");
+});

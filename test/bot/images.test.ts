@@ -87,7 +87,7 @@ test("an image that is not one, is too large or cannot be fetched becomes a note
   );
   expect(await bot.ask("c", { photo: huge })).toContain("9000 by 1 pixels");
   bot.telegram.intercept(
-    ({ method }) => method === "getFile" && { error_code: 400, description: "Bad Request: file is too big" },
+    ({ method }) => method === "getFile" && { error_code: 400, description: "Bad Request: wrong file_id" },
   );
   expect(await bot.ask("d", { photo })).toContain("could not be fetched");
   expect(await bot.ask("/context")).toContain("4 unavailable");
@@ -100,4 +100,14 @@ test("an image that the provider rejects is left out, then and later", async () 
   );
   expect([await bot.ask("look", { photo }), await bot.ask("again")]).toEqual(["ok", "ok"]);
   expect(bot.model.requests.map((request) => imagesIn(request).length)).toEqual([1, 0, 0]);
+});
+
+test("an album that is too large for one request keeps the images that fit", async () => {
+  const bot = await botWith(SEES);
+  const large = Buffer.concat([photo, Buffer.alloc(3_500_000)]);
+  for (const update of bot.telegram.album({ from: 1, photos: [large, large, large], text: "three" }))
+    await bot.post(update);
+  await bot.replies(1);
+  expect(imagesIn(bot.model.requests[0])).toHaveLength(2);
+  expect(bot.model.requests[0].lastUserText).toContain("is not attached");
 });

@@ -98,3 +98,13 @@ test("the cron trigger clears requests that have expired", async () => {
   await bot.runtime.triggerCron();
   expect(await bot.d1("SELECT subject FROM requests")).toEqual([{ subject: "telegram:3" }]);
 });
+
+test("a saved change can be rolled back", async () => {
+  const bot = await startBot({ settings: { name: "First" } });
+  await bot.api("PATCH", "/settings", { name: "Second", access: "open" });
+  expect(await bot.api("POST", "/settings/rollback", { version: 1 })).toMatchObject({
+    version: 3,
+    settings: { name: "First", access: "pairing" },
+  });
+  expect(await bot.api("POST", "/settings/rollback", { version: 9 })).toMatchObject({ status: 404 });
+});

@@ -124,3 +124,23 @@ test("a guest who writes too fast waits, loses nothing, and holds up no owner", 
   await bot.replies(4, 2);
   expect(bot.model.requests[5].lastUserText).toMatch(/third.*fourth/s);
 });
+
+test("messages that piled up under a cap cost no more than one request to summarise", async () => {
+  const bot = await startBot({
+    settings: { access: "open", context: { maxTokens: 4000 }, spending: { personTokens: 1 } },
+  });
+  for (let count = 0; count < 40; count++) await bot.send("flood ".repeat(600), { from: 2, chat: GROUP });
+  await bot.settled(`telegram:${GROUP}`);
+  const before = bot.model.requests.length;
+  bot.model.respond(() => "ok");
+  expect(await bot.ask("hi", { chat: GROUP })).toBe("ok");
+  expect(bot.model.requests.slice(before).reduce((sum, { bytes }) => sum + bytes, 0)).toBeLessThan(40_000);
+  expect(await bot.ask("/usage person", { chat: GROUP })).toContain("in private only");
+});
+
+test("a call that is cut off before any text is charged too", async () => {
+  const bot = await startBot({ settings: { spending: { botTokens: 1000 } } });
+  bot.model.respond(() => ({ reasoning: "A long thought.", cut: true }));
+  expect(await bot.ask("go")).toContain("allowance");
+  expect(bot.model.requests).toHaveLength(1);
+});

@@ -16,6 +16,7 @@ import { Ledger } from "./models/ledger.ts";
 import { immediateCommands } from "./run/commands.ts";
 import { Operations } from "./run/operations.ts";
 import { Queue } from "./run/queue.ts";
+import { CommandRate } from "./run/throttles.ts";
 import { Outbox } from "./sending/outbox.ts";
 import { Pacer } from "./sending/pacer.ts";
 import { readStanding, type Standing } from "./standing.ts";
@@ -41,6 +42,7 @@ export class Session {
   readonly history: History;
   readonly blobs: Blobs;
   readonly pacer = new Pacer();
+  readonly commandRate = new CommandRate();
   readonly outbox: Outbox;
   readonly operations: Operations;
   readonly ledger: Ledger;
@@ -92,6 +94,11 @@ export class Session {
 
   redact(text: string): string {
     return lastBot(this.env)?.redact(text) ?? text;
+  }
+
+  /** Marks the conversation as holding outside text. The commit that stores that text saves the mark. */
+  taint(): void {
+    this.state.tainted = true;
   }
 
   /** Commits, and starts any work that this has made. `standing` is one that was read just now. */

@@ -62,8 +62,8 @@ export const help: Command = {
   aliases: ["commands"],
   description: { en: "List the commands", zh: "列出命令" },
   ...forAnyone,
-  run: (_, { commands, prefix }) =>
-    commands()
+  run: async (_, { commands, prefix }) =>
+    (await commands())
       .map(({ name, description }) => escapeMarkdown(`${prefix}${name} – ${description}`))
       .join("\n"),
 };

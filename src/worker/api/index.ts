@@ -8,11 +8,20 @@ import { HttpError } from "../errors.ts";
 import { pollChannel } from "./channels.ts";
 import { openApiDocument } from "./openapi.ts";
 import { inputOf } from "./route.ts";
-import { changeSettings, discardSettings, readSettings } from "./settings.ts";
+import { changeSettings, discardSettings, readSettings, rollBackSettings } from "./settings.ts";
 import { setUp, status } from "./setup.ts";
 import { readUsage } from "./usage.ts";
 
-const ROUTES = [status, setUp, readSettings, changeSettings, discardSettings, pollChannel, readUsage];
+const ROUTES = [
+  status,
+  setUp,
+  readSettings,
+  changeSettings,
+  rollBackSettings,
+  discardSettings,
+  pollChannel,
+  readUsage,
+];
 
 export const api = new Hono<{ Bindings: Env }>();
 

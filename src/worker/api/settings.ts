@@ -8,7 +8,7 @@ import { freshBot, openSaved, readMigrated } from "../../durable/current-bot.ts"
 import type { Env } from "../../durable/env.ts";
 import { type Bot, resolveBot, schema } from "../../host/bot.ts";
 import { openDatabase } from "../../store/database.ts";
-import { insertSettings } from "../../store/settings.ts";
+import { insertSettings, readSealed } from "../../store/settings.ts";
 import { readVersions } from "../../store/snapshot.ts";
 import { HttpError } from "../errors.ts";
 import { route } from "./route.ts";
@@ -93,13 +93,28 @@ export const changeSettings = route({
   handle: async (patch, { env }) => show(await savePatch(env, patch)),
 });
 
+/** Saves an earlier version as the newest. Version 0 is the empty layer. */
+async function restore(env: Env, version: number): Promise<Bot> {
+  const { settingsVersion } = await readMigrated(env, (database) => readVersions(database, 0));
+  const sealed = version === 0 ? null : await readSealed(openDatabase(env.DB), version);
+  if (sealed === undefined)
+    throw new HttpError(404, "not_found", `The newest version is ${settingsVersion}.`);
+  return save(env, tryResolve(env, { version: settingsVersion + 1, layer: await openSaved(env, sealed) }));
+}
+
+export const rollBackSettings = route({
+  method: "post",
+  path: "/settings/rollback",
+  summary: "Return the saved layer to an earlier version",
+  input: z.strictObject({ version: z.int().min(0) }),
+  output: shown,
+  handle: async ({ version }, { env }) => show(await restore(env, version)),
+});
+
 export const discardSettings = route({
   method: "delete",
   path: "/settings",
   summary: "Discard the saved layer, which leaves nahida.yaml and the variables",
   output: shown,
-  async handle(_, { env }) {
-    const { settingsVersion } = await readMigrated(env, (database) => readVersions(database, 0));
-    return show(await save(env, tryResolve(env, { version: settingsVersion + 1, layer: {} })));
-  },
+  handle: async (_, { env }) => show(await restore(env, 0)),
 });

@@ -6,7 +6,7 @@ import {
   type Sender,
 } from "nahida-sdk";
 import { fingerprint } from "../../../agent/frame.ts";
-import { languageOf } from "../../../core/texts.ts";
+import { languageOf, type Texts } from "../../../core/texts.ts";
 import { MINUTE } from "../../../core/time.ts";
 import type { Bot } from "../../../host/bot.ts";
 import { channelOf } from "../../../host/channels.ts";
@@ -57,15 +57,24 @@ function amendment({ inbox, state }: Session, message: IncomingMessage): Fate | 
 }
 
 /** Only an edit of the latest question, or one that now addresses the bot, is worth a new answer. */
-function reasonToSkipEdit({ state, asides }: Session, message: IncomingMessage): Fate | undefined {
-  const { lastMessage } = state;
-  if (lastMessage?.id === message.messageId) {
-    return lastMessage?.fingerprint === fingerprint(message.text)
+function reasonToSkipEdit({ state, inbox, asides }: Session, message: IncomingMessage): Fate | undefined {
+  const taking = inbox.find(state.run?.trigger)?.item;
+  const last =
+    taking?.type === "message"
+      ? { id: taking.messageId, fingerprint: fingerprint(taking.text) }
+      : state.lastMessage;
+  if (last && last.id === message.messageId) {
+    return last.fingerprint === fingerprint(message.text)
       ? { ignored: "The edit leaves its words as they were." }
       : undefined;
   }
   const original = asides.messages().find((aside) => aside.messageId === message.messageId && !aside.edited);
   return original ? undefined : { ignored: "It is an edit of an earlier message.", aside: message };
+}
+
+function busy(text: Texts): Fate & { ignored: string } {
+  const notice = { key: `busy:${Math.floor(Date.now() / BUSY_NOTICE_EVERY)}`, markdown: text.busy };
+  return { ignored: "Too many messages are waiting.", notice };
 }
 
 /** The limits that keep one group from holding the bot, or another bot from talking to it for ever. */
@@ -84,9 +93,18 @@ function reasonToHoldBack(
     };
     return { ignored: "The sender keeps answering at once, as a bot would.", aside: message, notice };
   }
-  if (session.inbox.rows("queue").length < bot.settings.groups.maxWaiting) return undefined;
-  const notice = { key: `busy:${Math.floor(Date.now() / BUSY_NOTICE_EVERY)}`, markdown: text.busy };
-  return { ignored: "Too many messages are waiting.", aside: message, notice };
+  const waiting = session.inbox.rows("queue").length + session.outbox.unsent();
+  return waiting < bot.settings.groups.maxWaiting ? undefined : { ...busy(text), aside: message };
+}
+
+/** Commands cost no tokens, but each writes rows and takes a turn at the channel's pace. */
+function reasonToRefuseCommand(session: Session, { bot, caller, sender }: Standing): Fate | undefined {
+  if (!caller || caller.role === "owner") return undefined;
+  const isCrowded =
+    session.chat.kind === "group" && session.outbox.unsent() >= bot.settings.groups.maxWaiting;
+  return isCrowded || !session.commandRate.take(caller.identity)
+    ? busy(session.texts(bot, sender))
+    : undefined;
 }
 
 function fateOf(session: Session, event: ChannelEvent, bot: Bot, standing: Standing | undefined): Fate {
@@ -101,9 +119,10 @@ function fateOf(session: Session, event: ChannelEvent, bot: Bot, standing: Stand
   const prompt = command?.prompts && call?.args;
   if (message && prompt) {
     message = { ...message, text: prompt };
-  } else if (!message || (line !== undefined && (command || message.addressed))) {
-    // A command that is unknown here, and names no bot, is most likely for another one in the group.
+  } else if (!message || line !== undefined) {
     if (message?.edited) return { ignored: "It is an edit of a command." };
+    if (message && !command && !message.addressed)
+      return { ignored: "It is a command for another bot, most likely.", aside: message };
     const add = {
       type: "command",
       sender,
@@ -111,7 +130,12 @@ function fateOf(session: Session, event: ChannelEvent, bot: Bot, standing: Stand
       line: line ?? "",
       repliedTo: message?.quote?.sender?.id,
     } as const;
-    return { add, lane: !command || command.immediate ? "now" : "queue" };
+    return (
+      (standing && reasonToRefuseCommand(session, standing)) ?? {
+        add,
+        lane: !command || command.immediate ? "now" : "queue",
+      }
+    );
   }
 
   const early =
@@ -169,7 +193,10 @@ export function accept(
     rememberLanguage(session, sender.language);
     if (sequence !== undefined) state.sequence = Math.max(sequence, state.sequence ?? 0);
     const readyAt = album ? Date.now() + ALBUM_WAIT : 0;
-    if ("add" in fate) inbox.add(fate.lane, fate.add, { place: sequence, readyAt });
+    // An owner's /stop waits for nobody else's commands.
+    const urgency = standing?.caller?.role === "owner" ? 0 : 1;
+    if ("add" in fate)
+      inbox.add(fate.lane, fate.add, { place: fate.lane === "now" ? urgency : sequence, readyAt });
     else inbox.change(fate.amend, { item: fate.to, readyAt });
   }, standing);
 }

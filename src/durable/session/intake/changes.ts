@@ -19,7 +19,16 @@ export async function applyChange(session: Session, change: ChatChange): Promise
       formerId: chat.id,
     });
     session.commit(() => {
-      session.state.movedTo = change.to;
+      const { state } = session;
+      if (state.movedTo === change.to) return;
+      // Message ids start anew there, and an old one could name someone else's message.
+      Object.assign(state, {
+        movedTo: change.to,
+        movedAt: Date.now(),
+        preview: undefined,
+        lastMessage: undefined,
+      });
+      if (state.run) state.run.messageId = undefined;
     });
   }
 }

@@ -101,7 +101,7 @@ async function keepFile(
   const about = `The ${kind} ${JSON.stringify(defuse(file.name))} (${bytes.length} bytes) is kept as ${id}.`;
   if (kind === "video") return frameNote(`${about} You cannot watch it.`);
   try {
-    if (kind === "file") session.state.tainted = true;
+    if (kind === "file") session.taint();
     const text = await (kind === "speech"
       ? transcribe(session, standing, file, signal)
       : documentText(bytes));

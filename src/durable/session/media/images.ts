@@ -88,6 +88,8 @@ export async function keepImage(
   const { images, files } = standing.bot.settings;
   const { mime, tokens } = sniff(bytes);
   const id = await session.blobs.put("img", { name: mime.replace("/", "."), bytes }, files.chatBytes);
+  // It may be a picture of anyone's words.
+  session.taint();
   const image: StoredImage = { id, mime, bytes: bytes.length, tokens };
   const sees = chatModels(session, standing.bot)[0]?.images ?? false;
   if (describe || (sees ? images.policy === "description_only" : images.fallback === "auto")) {

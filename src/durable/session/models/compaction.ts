@@ -7,7 +7,7 @@ import type { Frame } from "../../../agent/frame.ts";
 import { chainOf, type Model, taggedModel } from "../../../agent/routing.ts";
 import { summarise } from "../../../agent/summary.ts";
 import { estimateTokens } from "../../../agent/tokens.ts";
-import { MINUTE } from "../../../core/time.ts";
+import { MINUTE, untilAborted } from "../../../core/time.ts";
 import type { Session } from "../session.ts";
 import type { Admitted } from "../standing.ts";
 import { CapReached } from "./ledger.ts";
@@ -64,9 +64,11 @@ export class Compaction {
     const { history } = session;
     const fits = (): boolean => fullness(history.rows(), session.state.view, frame) <= 1;
     if (fits()) return session.state.view;
-    await this.#writing;
-    signal.throwIfAborted();
+    await untilAborted(this.#writing, signal);
     this.#applyReady();
+    // With the day's tokens gone no step follows, and the rows can be summarised tomorrow.
+    const cap = session.ledger.reachedCap(standing);
+    if (cap) throw new CapReached(cap);
 
     if (!fits() && standing.bot.settings.context.summaries) {
       try {
@@ -75,8 +77,6 @@ export class Compaction {
         );
       } catch (error) {
         signal.throwIfAborted();
-        // With the day's tokens gone no step follows, and the rows can be summarised tomorrow.
-        if (error instanceof CapReached) throw error;
         session.log.warn("summary.failed", { error });
       }
     }
@@ -91,7 +91,7 @@ export class Compaction {
 
   /** Summarises the whole conversation. */
   async compact(standing: Admitted, frame: Frame, signal: AbortSignal): Promise<void> {
-    await this.#writing;
+    await untilAborted(this.#writing, signal);
     const cut = await this.#write(standing, frame, this.#session.history.nextSeq(), signal);
     signal.throwIfAborted();
     this.#apply(cut);

@@ -1,4 +1,5 @@
 import {
+  type Fetch,
   ModelError,
   type ModelRequest,
   type ModelResponse,
@@ -15,6 +16,9 @@ import { fetchOnly } from "../../../host/plugin-context.ts";
 import type { Session } from "../session.ts";
 import type { Admitted } from "../standing.ts";
 import { CapReached } from "./ledger.ts";
+
+/** How fast a model is taken to have written, when a call ends with no report. */
+const TOKENS_PER_MS = 0.1;
 
 /** What a call is for, in the ledger. */
 export type Job = "chat" | "summary" | "vision" | "speech";
@@ -58,7 +62,13 @@ export async function metered<
 
   const { provider, connection } = connected;
   const origin = URL.parse(connection.baseUrl)?.origin;
-  const fetch = fetchOnly((url) => url.origin === origin, `The provider ${model.provider}`, session.fetch);
+  const guarded = fetchOnly((url) => url.origin === origin, `The provider ${model.provider}`, session.fetch);
+  let answeringSince: number | undefined;
+  const fetch: Fetch = async (input, init) => {
+    const response = await guarded(input, init);
+    if (response.ok) answeringSince = Date.now();
+    return response;
+  };
   let streamed = "";
   const onText = (delta: string): void => {
     streamed += delta;
@@ -79,9 +89,13 @@ export async function metered<
     if (job !== "chat") session.commit(() => undefined);
     return response;
   } catch (error) {
-    // A call that was stopped, timed out or cut off is billed all the same.
-    if (streamed !== "" || !(error instanceof ModelError))
-      session.commit(() => charge(estimated(tokens, streamed)));
+    // A call that was stopped, timed out or cut off is billed all the same, for reasoning that nobody saw too.
+    if (answeringSince !== undefined || streamed !== "" || !(error instanceof ModelError)) {
+      const usage = estimated(tokens, streamed);
+      const byTime = Math.ceil((Date.now() - (answeringSince ?? Date.now())) * TOKENS_PER_MS);
+      const most = Math.min(model.maxOutputTokens, bot.settings.agent.maxOutputTokens);
+      session.commit(() => charge({ ...usage, output: Math.max(usage.output, Math.min(byTime, most)) }));
+    }
     if (!(error instanceof TimeoutError) || call.signal.aborted) throw error;
     throw new ModelError("timeout", `${model.spec} did not finish. ${error.message}`, {
       fix: "Raise agent.timeoutSeconds, or lower the reasoning effort.",

@@ -22,26 +22,13 @@ import {
 } from "../../../host/command-line.ts";
 import { driverError } from "../../../store/database.ts";
 import { callContext } from "../services/call-context.ts";
+import { withAdminRights } from "../services/people.ts";
 import type { Session } from "../session.ts";
 import { type Admitted, isAdmitted } from "../standing.ts";
 import type { CommandItem, InboxRow } from "../storage/inbox.ts";
 import type { Duty } from "../watchdog.ts";
 
 const MAX_ATTEMPTS = 3;
-
-const LOOKUP = { seconds: 10 };
-
-/** Only a command asks whether someone runs the group, since the channel may have to look it up. */
-async function withAdminRights(session: Session, standing: Admitted): Promise<Admitted> {
-  const { bot, caller, sender } = standing;
-  if (session.chat.kind === "private" || caller.role === "owner") return standing;
-  const isGroupAdmin =
-    sender.isAdmin ??
-    (await session
-      .callChannel(bot, LOOKUP, (channel, chat, context) => channel.isAdmin?.(chat, sender.id, context))
-      .catch((error: unknown) => void session.log.warn("admin.unknown", { error })));
-  return { ...standing, caller: { ...caller, isGroupAdmin } };
-}
 
 /** Set-up gives every chat a guest's menu. A private chat gets its own once its role or language calls for it. */
 async function refreshMenu(session: Session, { bot, caller, sender }: Admitted): Promise<void> {
@@ -53,21 +40,26 @@ async function refreshMenu(session: Session, { bot, caller, sender }: Admitted):
   state.menu = wanted;
   const commands = menuOf(bot.settings, chat, caller.role, language);
   await session
-    .callChannel(bot, LOOKUP, (channel, where, context) => channel.setMenu?.({ where, commands }, context))
+    .callChannel(bot, { seconds: 10 }, (channel, where, context) =>
+      channel.setMenu?.({ where, commands }, context),
+    )
     .catch((error: unknown) => session.log.warn("menu.unset", { error }));
 }
 
 async function answer(
   session: Session,
-  standing: Admitted,
+  given: Admitted,
   row: InboxRow,
   { line, repliedTo }: CommandItem,
+  stopped: AbortSignal | undefined,
 ): Promise<Reply | string | undefined> {
-  const { bot, caller, sender } = standing;
+  const { bot, sender } = given;
   const { chat } = session;
   const text = session.texts(bot, sender);
   const prefix = prefixOf(bot.settings, chat.channel);
   const { name, args, command: owned } = findCommand(line, bot.settings);
+  const standing = owned?.item.groupRole === "admin" ? await withAdminRights(session, given) : given;
+  const { caller } = standing;
   const typed = inlineCode(prefix + name);
   if (!owned) {
     const names = usableCommands(chat.kind, caller).flatMap((command) => [
@@ -86,11 +78,13 @@ async function answer(
   try {
     return await withTimeout(
       command.timeoutSeconds ?? bot.settings.commands.timeoutSeconds,
-      undefined,
+      stopped,
       (signal) => {
         const context = callContext(session, plugin, standing, { signal, isApproved: false });
-        const commands = (): CommandSummary[] =>
-          usableCommands(chat.kind, caller).map((usable) => summaryOf(usable, context.language));
+        const commands = async (): Promise<CommandSummary[]> =>
+          usableCommands(chat.kind, (await withAdminRights(session, standing)).caller).map((usable) =>
+            summaryOf(usable, context.language),
+          );
         return command.run(args, {
           ...context,
           prefix,
@@ -100,6 +94,7 @@ async function answer(
       },
     );
   } catch (thrown) {
+    if (stopped?.aborted) return undefined;
     const error = driverError(thrown);
     const cause = escapeMarkdown(session.redact(explain(error)));
     if (error instanceof InputError || error instanceof PermissionDenied) return cause;
@@ -111,11 +106,14 @@ async function answer(
 }
 
 /** Runs a command, and exchanges it for its reply in one commit. */
-export async function serveCommand(session: Session, row: InboxRow, item: CommandItem): Promise<void> {
+export async function serveCommand(
+  session: Session,
+  row: InboxRow,
+  item: CommandItem,
+  stopped?: AbortSignal,
+): Promise<void> {
   const standing = await session.standingOf(item.sender);
-  const reply = isAdmitted(standing)
-    ? await answer(session, await withAdminRights(session, standing), row, item)
-    : undefined;
+  const reply = isAdmitted(standing) ? await answer(session, standing, row, item, stopped) : undefined;
   if (isAdmitted(standing)) void session.watchdog.hold("menu", refreshMenu(session, standing));
   session.commit(() => {
     if (reply) session.outbox.say(typeof reply === "string" ? { markdown: reply } : reply, item.messageId);

@@ -49,7 +49,10 @@ export function tellAnswer(run: LiveRun, ending: Ending): void {
   const reasoning = session.state.choices.showReasoning && shownReasoning(run, ending);
   run.accept(answer);
   if (entry) session.history.append(run.id, entry);
-  if (reason === "refusal") withdraw(run);
+  if (reason === "refusal") {
+    withdraw(run);
+    session.state.rejected = true;
+  }
   if (reason === "quiet") return;
   const remark = reason && textsOf(run)[reason];
   // An answer that was cut off may have left a code block open, which would swallow the remark.

@@ -1,6 +1,7 @@
 import { count, eq, min } from "drizzle-orm";
 import { InputError, type Sender } from "nahida-sdk";
 import { randomCode } from "../../../core/codes.ts";
+import { MINUTE } from "../../../core/time.ts";
 import { operations } from "../schema.ts";
 import type { Session } from "../session.ts";
 import type { Outcome } from "../storage/inbox.ts";
@@ -38,6 +39,8 @@ const summarise = statement((database) =>
 /** Calls that wait. Waiting is a row and an alarm, and each ends exactly once, as an item in the inbox. */
 export class Operations implements Duty {
   readonly #session: Session;
+  /** Codes whose operations are about to be added, by calls that run side by side, and since when. */
+  readonly #reserved = new Map<string, number>();
   readonly #summary: Copy<{ open: number; firstExpiry: number | null } | undefined>;
 
   constructor(session: Session) {
@@ -53,13 +56,17 @@ export class Operations implements Duty {
 
   /** Throws if the session has no room for another. */
   newCode(): string {
-    if (this.open >= MAX_OPEN)
+    for (const [code, at] of this.#reserved) if (Date.now() - at > MINUTE) this.#reserved.delete(code);
+    if (this.open + this.#reserved.size >= MAX_OPEN)
       throw new InputError(`${MAX_OPEN} calls are waiting already. Try again when some have ended.`);
-    return randomCode(8);
+    const code = randomCode(8);
+    this.#reserved.set(code, Date.now());
+    return code;
   }
 
   /** Inside a commit. */
   add(code: string, expiresAt: number, operation: Operation): void {
+    this.#reserved.delete(code);
     this.#session.store.need(operations);
     insertOperation(this.#session.store).run({ code, expiresAt, operation });
     this.#summary.forget();

@@ -1,7 +1,6 @@
-import type { Caller, RunOutcome } from "nahida-sdk";
+import type { RunOutcome, Sender } from "nahida-sdk";
 import { frameNote } from "../../../agent/framing.ts";
 import { runLoop } from "../../../agent/loop.ts";
-import { identityOf } from "../../../core/access.ts";
 import { randomCode } from "../../../core/codes.ts";
 import { sleep } from "../../../core/time.ts";
 import { driverError } from "../../../store/database.ts";
@@ -10,7 +9,7 @@ import { CapReached } from "../models/ledger.ts";
 import { Progress } from "../sending/progress.ts";
 import type { Session } from "../session.ts";
 import { type Admitted, isAdmitted, StandingUnknown } from "../standing.ts";
-import type { InboxRow } from "../storage/inbox.ts";
+import type { CommandItem, InboxRow } from "../storage/inbox.ts";
 import type { RunState } from "../storage/state.ts";
 import type { Duty } from "../watchdog.ts";
 import { serveCommand } from "./commands.ts";
@@ -25,6 +24,7 @@ export class Queue implements Duty {
   readonly #session: Session;
   /** The last run that this instance began or resumed. Any other in the state has been through a reset. */
   #knownRun: string | undefined;
+  #command: CommandItem | undefined;
   #stopper: AbortController | undefined;
 
   constructor(session: Session) {
@@ -44,7 +44,7 @@ export class Queue implements Duty {
     if (!run) {
       const row = session.inbox.head("queue");
       if (!row) return;
-      if (row.item.type === "command") return serveCommand(session, row, row.item);
+      if (row.item.type === "command") return this.#serve(row, row.item);
       run = this.#begin(row);
     } else if (run.id !== this.#knownRun) {
       this.#countReset(run);
@@ -64,16 +64,26 @@ export class Queue implements Duty {
     );
   }
 
-  /** Ends the run in storage first, so that no reset can bring it back. With no caller the bot itself stops it. */
-  stop(caller?: Caller): "stopped" | "idle" | "not-yours" {
-    const { state, chat } = this.#session;
-    const { run } = state;
-    if (!run) return "idle";
-    const mayStopAny = !caller || caller.role === "owner" || caller.isGroupAdmin;
-    if (!mayStopAny && caller.identity !== identityOf(chat, run.sender.id)) return "not-yours";
-    this.#abandon(run, "The person stopped this work. Do not go on with it unless asked.");
-    this.#stopper?.abort(new Error("The run was stopped."));
-    return "stopped";
+  /** Whose run, or whose command, is being served. */
+  get sender(): Sender | undefined {
+    return this.#session.state.run?.sender ?? this.#command?.sender;
+  }
+
+  /** Ends a run in storage first, so that no reset can bring it back. */
+  stop(): void {
+    const { run } = this.#session.state;
+    if (run) this.#abandon(run, "The person stopped this work. Do not go on with it unless asked.");
+    this.#stopper?.abort(new Error("It was stopped."));
+  }
+
+  async #serve(row: InboxRow, command: CommandItem): Promise<void> {
+    this.#command = command;
+    this.#stopper = new AbortController();
+    try {
+      await serveCommand(this.#session, row, command, this.#stopper.signal);
+    } finally {
+      this.#command = undefined;
+    }
   }
 
   #begin({ seq, item: { sender, messageId } }: InboxRow): RunState {
@@ -131,8 +141,10 @@ export class Queue implements Duty {
     const end = async (tell: () => void): Promise<void> => {
       await progress.close();
       run.commit((current) => {
+        const unsent = chat.kind === "group" ? session.outbox.unsent() : 0;
         tell();
-        countExchange(session, standing, current);
+        if (chat.kind === "group" && session.outbox.unsent() > unsent)
+          countExchange(session, standing, current);
         this.#close(current);
       });
     };

@@ -41,7 +41,7 @@ async function messageEntry(run: LiveRun, given: IncomingMessage): Promise<UserE
   const message = given.unexpanded === undefined ? given : await expanded(run, given);
   const { attachments = [], quote, forwardedFrom } = message;
   const quotesAnother = quote?.sender && quote.sender.id !== message.sender.id;
-  if (forwardedFrom !== undefined || quotesAnother) session.state.tainted = true;
+  if (forwardedFrom !== undefined || quotesAnother) session.taint();
   session.emit(bot, "message.received", { message, caller });
 
   const text = await forHistory(session, bot, frameMessage(message, caller, session.timeZone(bot)));
@@ -69,7 +69,7 @@ async function outcomeEntry(run: LiveRun, { code, tool, outcome }: OutcomeItem):
       return note(`was approved, and ${isError ? "failed" : "gave this result"}:`, text);
     }
     case "finished":
-      if (registry.tools.get(tool)?.item.untrusted) run.session.state.tainted = true;
+      if (registry.tools.get(tool)?.item.untrusted) run.session.taint();
       return note(
         "has ended with this result:",
         await forHistory(run.session, run.standing.bot, outcome.result),

@@ -5,8 +5,6 @@ import type { Session } from "../session.ts";
 import type { Admitted } from "../standing.ts";
 import type { RunState } from "../storage/state.ts";
 
-// These change the state, which the next commit saves.
-
 /** Another bot answers an answer within this long, every time. People seldom keep that up. */
 const QUICK = 30 * SECOND;
 const PAUSE = 5 * MINUTE;
@@ -22,9 +20,9 @@ export function guestWait({ state }: Session, { bot, caller }: Admitted): number
   return restedAt - MINUTE - now;
 }
 
-/** At the end of a run. QQ does not mark bots, so they are told by how they behave. */
-export function countExchange({ chat, state }: Session, { bot, caller }: Admitted, run: RunState): void {
-  if (chat.kind === "private" || caller.role !== "guest") return;
+/** Inside the commit of an answer. QQ does not mark bots, so they are told by how they behave. */
+export function countExchange({ state }: Session, { bot, caller }: Admitted, run: RunState): void {
+  if (caller.role !== "guest") return;
   const now = Date.now();
   const last = state.streaks[caller.identity];
   const count = last && run.startedAt - last.at < QUICK ? last.count + 1 : 1;
@@ -40,4 +38,20 @@ export function pausedSince({ state }: Session, { settings }: Bot, caller: Calle
   return streak && streak.count >= settings.groups.loopTurns && Date.now() - streak.at < PAUSE
     ? streak.at
     : undefined;
+}
+
+const COMMANDS = { burst: 20, intervalMs: 3 * SECOND };
+
+/** How fast people other than owners may give commands. It is kept in memory, so that a flood writes no rows. */
+export class CommandRate {
+  readonly #restedAt = new Map<string, number>();
+
+  take(identity: string): boolean {
+    const now = Date.now();
+    for (const [other, at] of this.#restedAt) if (at <= now) this.#restedAt.delete(other);
+    const restedAt = (this.#restedAt.get(identity) ?? now) + COMMANDS.intervalMs;
+    if (restedAt - now > COMMANDS.burst * COMMANDS.intervalMs) return false;
+    this.#restedAt.set(identity, restedAt);
+    return true;
+  }
 }

@@ -107,7 +107,7 @@ function prepare(
         );
         const text = await forHistory(session, standing.bot, defuse(result.text));
         // An error can quote outside text too.
-        if (untrusted) session.state.tainted = true;
+        if (untrusted) session.taint();
         const finished = {
           chat: session.chat,
           run: run.id,

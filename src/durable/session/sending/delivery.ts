@@ -42,6 +42,14 @@ export function itemsFor(
   return isBundled ? [{ type: "bundle", bundle }, ...items] : items;
 }
 
+/** An item that was made before its chat moved. `undefined` if nothing is left of it. */
+export function withoutMessageIds(item: OutboxItem): OutboxItem | undefined {
+  const none = { replyTo: undefined, replaces: undefined };
+  if (item.type === "part") return { ...item, part: { ...item.part, ...none } };
+  if (item.type === "bundle") return { ...item, bundle: { ...item.bundle, ...none } };
+  return item.type === "retract" ? undefined : item;
+}
+
 /** Makes one attempt at an item, at the channel's pace. */
 export async function deliver(session: Session, bot: Bot, item: OutboxItem): Promise<Delivered | undefined> {
   if (item.type === "owners") {

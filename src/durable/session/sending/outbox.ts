@@ -9,11 +9,12 @@ import { highestSequence } from "../storage/asides.ts";
 import { param, statement } from "../storage/statements.ts";
 import type { Copy } from "../storage/store.ts";
 import type { Duty } from "../watchdog.ts";
-import { type Delivered, deliver, itemsFor } from "./delivery.ts";
+import { type Delivered, deliver, itemsFor, withoutMessageIds } from "./delivery.ts";
 
 const GIVE_UP_AFTER = DAY;
 const FAILURES_KEPT = 50;
 const MAX_MOVES = 3;
+const MAX_UPLOADS = 6;
 
 /** For another session, which picks the language. It drops a key that it has seen. */
 export interface Notice {
@@ -48,15 +49,22 @@ const deleteItems = statement((database) =>
     .where(between(outbox.seq, param("first"), param("last")))
     .prepare(),
 );
-const recordFailure = statement((database) =>
+const recordAttempt = statement((database) =>
   database
     .update(outbox)
-    .set({ attempts: sql`attempts + 1`, dueAt: sql`${param("dueAt")}`, failure: sql`${param("failure")}` })
+    .set({
+      attempts: sql`${param("attempts")}`,
+      dueAt: sql`${param("dueAt")}`,
+      failure: sql`${param("failure")}`,
+    })
     .where(isThis)
     .prepare(),
 );
-const countFailed = statement((database) =>
-  database.select({ parts: count() }).from(outbox).where(isNotNull(outbox.failure)).prepare(),
+const countItems = statement((database) =>
+  database
+    .select({ all: count(), failed: count(outbox.failure) })
+    .from(outbox)
+    .prepare(),
 );
 const deleteOldFailed = statement((database) => {
   const newest = database
@@ -123,7 +131,12 @@ export class Outbox implements Duty {
   }
 
   undelivered(): number {
-    return countFailed(this.#session.store).get()?.parts ?? 0;
+    return countItems(this.#session.store).get()?.failed ?? 0;
+  }
+
+  unsent(): number {
+    const { all = 0, failed = 0 } = (this.#head.get() && countItems(this.#session.store).get()) ?? {};
+    return all - failed;
   }
 
   /** Inside a commit. */
@@ -144,9 +157,11 @@ export class Outbox implements Duty {
     const { seq, item } = row;
     let sent: Delivered | undefined;
     try {
+      if (item.type === "file") this.#countUpload(row);
       // A first try does not wait for D1. A later one may need a token that has been put right since.
       const bot = (row.attempts === 0 ? lastBot(session.env) : undefined) ?? (await recentBot(session.env));
-      sent = await deliver(session, bot, item);
+      const current = row.at <= (session.state.movedAt ?? 0) ? withoutMessageIds(item) : item;
+      sent = current && (await deliver(session, bot, current));
     } catch (error) {
       if (error instanceof ChannelError && error.change) await applyChange(session, error.change);
       return store.commit(() => this.#fail(row, error));
@@ -156,6 +171,14 @@ export class Outbox implements Duty {
       if (sent?.sequence === highestSequence(session) + 1) session.state.sequence = sent.sequence;
     });
     if (item.type === "file") this.#waiters.get(item.blob)?.resolve(sent?.form ?? "file");
+  }
+
+  /** Counted beforehand, since a large file can reset the object, and would then do so for ever. */
+  #countUpload({ seq, attempts, dueAt }: OutboxRow): void {
+    if (attempts >= MAX_UPLOADS)
+      throw new ChannelError("The file could not be sent, after several tries.", { permanent: true });
+    const { store } = this.#session;
+    store.commit(() => recordAttempt(store).run({ seq, attempts: attempts + 1, dueAt, failure: null }));
   }
 
   #remove(first: number, last: number): void {
@@ -181,7 +204,12 @@ export class Outbox implements Duty {
       this.#remove(seq, seq);
       return;
     }
-    recordFailure(store).run({ seq, dueAt, failure: isFinal ? this.#session.redact(explain(error)) : null });
+    recordAttempt(store).run({
+      seq,
+      attempts: attempts + 1,
+      dueAt,
+      failure: isFinal ? this.#session.redact(explain(error)) : null,
+    });
     this.#head.forget();
     if (!isFinal) return;
     if (item.type === "bundle") this.#remove(seq + 1, seq + item.bundle.parts.length);

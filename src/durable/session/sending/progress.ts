@@ -29,6 +29,8 @@ export class Progress {
   readonly #standing: Admitted;
   readonly #run: RunState;
   #timer: ReturnType<typeof setTimeout>;
+  /** What the finished steps have said, and what this one has so far. */
+  #earlier = "";
   #text = "";
   #tools: string[] = [];
   readonly #typing = { count: 0, nextAt: 0 };
@@ -49,7 +51,8 @@ export class Progress {
 
   onTools(names: string[]): void {
     this.#tools = [...new Set(names)];
-    if (names.length === 0) this.#text = "";
+    this.#earlier = `${this.#earlier}\n\n${this.#visible()}`.trim();
+    this.#text = "";
   }
 
   /** Waits for a preview that is on its way, which would otherwise land on top of the answer. */
@@ -58,15 +61,19 @@ export class Progress {
     return this.#showing;
   }
 
+  #visible(): string {
+    return this.#standing.bot.settings.agent.silentReplies ? withoutPossibleSignal(this.#text) : this.#text;
+  }
+
   #beat(): void {
     this.#timer = setTimeout(() => this.#beat(), BEAT);
     const { bot, sender } = this.#standing;
     if (this.#showing || this.#session.state.hasLeft) return;
-    const text = bot.settings.agent.silentReplies ? withoutPossibleSignal(this.#text) : this.#text;
+    const text = this.#visible();
     if (text.trim() === "" && this.#text.trim() !== "") return;
     const names = escapeMarkdown(ellipsize(this.#tools.join(", "), 100));
     const status = names && this.#session.texts(bot, sender).usingTools(names);
-    if (!this.#preview([status, text].join("\n\n").trim())) this.#type();
+    if (!this.#preview([this.#earlier, text, status].filter(Boolean).join("\n\n").trim())) this.#type();
   }
 
   /** Whether a preview is in sight or on its way. */
@@ -109,9 +116,8 @@ export class Progress {
       const id = await session.callChannel(this.#standing.bot, CALL, (channel, chat, context) =>
         channel.previews?.show(chat, part, draft, context),
       );
-      const isOver = session.state.run?.id !== this.#run.id;
-      // A run that was stopped meanwhile has retracted the preview that it knew of.
       if (id === undefined || id === part.replaces) return;
+      const isOver = session.state.run?.id !== this.#run.id;
       session.commit(() => {
         session.state.preview = id;
         if (isOver) session.outbox.retractPreview();

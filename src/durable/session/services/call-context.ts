@@ -17,6 +17,9 @@ function usageService(session: Session, standing: Admitted): UsageService {
   return {
     caps: async () => session.ledger.caps(standing),
     async report(by, days) {
+      // A person's line is named after their first account, which may be one that the group does not know.
+      if (by === "person" && session.chat.kind === "group")
+        throw new InputError("Usage by person is shown in private only.");
       await session.ledger.work();
       const own = caller.role === "owner" ? {} : { person: caller.person };
       const scope = session.chat.kind === "group" ? { session: session.id } : own;
@@ -40,6 +43,7 @@ export function callContext(
       chat,
       caller,
       isSuspect: !isApproved && (chat.kind === "group" || session.state.tainted),
+      taint: () => session.taint(),
     }),
     session: sessionService(session, standing, signal),
     models: { list: async () => bot.models.models.filter(canChat).map((model) => model.spec) },

@@ -12,6 +12,20 @@ import type { Admitted } from "../standing.ts";
 const MAX_LISTED = 100;
 const LINK_CODE_LIFE = 10 * MINUTE;
 
+/** Asked only where it matters, since the channel may have to look it up. */
+export async function withAdminRights(session: Session, standing: Admitted): Promise<Admitted> {
+  const { bot, caller, sender } = standing;
+  if (session.chat.kind === "private" || caller.role === "owner") return standing;
+  const isGroupAdmin =
+    sender.isAdmin ??
+    (await session
+      .callChannel(bot, { seconds: 10 }, (channel, chat, context) =>
+        channel.isAdmin?.(chat, sender.id, context),
+      )
+      .catch((error: unknown) => void session.log.warn("admin.unknown", { error })));
+  return { ...standing, caller: { ...caller, isGroupAdmin } };
+}
+
 export function groupService(session: Session, { caller, group }: Admitted): GroupService {
   const current = { enabled: group.enabled, trigger: group.trigger };
   function requireGroup(): void {

@@ -18,6 +18,7 @@ import { frameOf } from "../models/frames.ts";
 import { chatModels } from "../models/model-calls.ts";
 import type { Session } from "../session.ts";
 import type { Admitted } from "../standing.ts";
+import { withAdminRights } from "./people.ts";
 
 const choicesSchema = z.strictObject({
   model: z.string().optional(),
@@ -83,7 +84,18 @@ export function sessionService(session: Session, standing: Admitted, signal: Abo
         choices: { ...choices },
       };
     },
-    stop: async () => session.queue.stop(caller),
+    async stop() {
+      const isOwn = session.queue.sender?.id === standing.sender.id;
+      if (!session.queue.sender) return "idle";
+      if (
+        !isOwn &&
+        caller.role !== "owner" &&
+        !(await withAdminRights(session, standing)).caller.isGroupAdmin
+      )
+        return "not-yours";
+      session.queue.stop();
+      return "stopped";
+    },
     async startConversation() {
       requireNoRun();
       session.commit(() => {

@@ -28,6 +28,7 @@ export interface State {
   chat: Chat;
   /** The chat's id on its channel, if it has moved. */
   movedTo?: string;
+  movedAt?: number;
   /** Set while the bot is blocked here, or has been removed. */
   hasLeft?: boolean;
   choices: ChatChoices;
