@@ -1,0 +1,2 @@
+export { default as milky } from "./milky/index.ts";
+export { default as onebot } from "./onebot/index.ts";
