@@ -32,6 +32,7 @@ test("an answer waits for the server to reconnect, and one in doubt is not repea
   const second = await qq.connect(url);
   qq.deliver(message);
   await qq.waitFor(1);
+  await bot.settled(SESSION);
 
   // A new connection takes the place of one that was never closed.
   await Promise.all([once(second, "close"), qq.connect(url)]);
