@@ -1,5 +1,14 @@
 import { join, resolve } from "node:path";
-import { convertV4MiniflareOptions, Log, LogLevel, Miniflare, MiniflareCoreError } from "miniflare";
+import { getCACertificates } from "node:tls";
+import {
+  convertV4MiniflareOptions,
+  Log,
+  LogLevel,
+  Miniflare,
+  MiniflareCoreError,
+  type Request,
+  type Response,
+} from "miniflare";
 import { NahidaError } from "../sdk/errors.ts";
 import { type Bundle, MAIN_MODULE } from "./build.ts";
 import { readWranglerConfig, type WranglerConfig } from "./wrangler-config.ts";
@@ -34,6 +43,8 @@ export interface RuntimeOptions {
   wrangler?: WranglerConfig;
   /** For tests: enables `miniflare.unsafeGetDurableObjectStorage(WORKER_NAME, ...)`. */
   unsafeInspectDurableObjects?: boolean;
+  /** For tests: answers in place of the internet, for plugins with the network permission `"public"`. */
+  internet?: (request: Request) => Response | Promise<Response>;
   /** For profiling: opens the V8 inspector, which has no authentication, at `miniflare.getInspectorURL()`. */
   unsafeInspector?: boolean;
   /** Called if workerd dies and cannot be started again. */
@@ -76,6 +87,13 @@ function startFailure(error: unknown, port: number): unknown {
   return new NahidaError(error.message, { cause: error });
 }
 
+/** workerd's own network service, which checks each address after it has resolved the name. */
+function publicNetwork() {
+  // On Windows workerd finds no certificates by itself. "extra" is NODE_EXTRA_CA_CERTS.
+  const trustedCertificates = getCACertificates(process.platform === "win32" ? "default" : "extra");
+  return { network: { allow: ["public"], tlsOptions: { trustBrowserCas: true, trustedCertificates } } };
+}
+
 /** Runs a bundle on workerd, on 127.0.0.1, with all its state under `dataDir`. */
 export async function startRuntime(options: RuntimeOptions): Promise<Runtime> {
   const { wrangler = readWranglerConfig(), onLog = (line) => process.stdout.write(`${line}\n`) } = options;
@@ -106,6 +124,7 @@ export async function startRuntime(options: RuntimeOptions): Promise<Runtime> {
       bindings: { ...wrangler.vars, ...options.variables },
       d1Databases: databases,
       r2Buckets: buckets,
+      serviceBindings: { PUBLIC_NETWORK: options.internet ?? publicNetwork() },
       durableObjects: Object.fromEntries(objects),
       // It would copy the headers of every outgoing request, and add one that names a made-up zone.
       stripCfConnectingIp: false,

@@ -4,11 +4,17 @@ import type { Bot } from "../host/bot.ts";
 import type { Surroundings } from "../host/plugin-context.ts";
 import type { Env } from "./env.ts";
 
-export function surroundingsOf(env: Env, bot: Bot, log: Log = bot.log, counted: Fetch = fetch): Surroundings {
+export function surroundingsOf(
+  env: Env,
+  bot: Bot,
+  log: Log = bot.log,
+  counted: (fetch: Fetch) => Fetch = (fetch) => fetch,
+): Surroundings {
   return {
     bot,
     log,
-    fetch: counted,
+    fetch: counted(fetch),
+    fetchPublic: counted((input, init) => env.PUBLIC_NETWORK?.fetch(input, init) ?? fetch(input, init)),
     async callSocket(path, call) {
       // An error would lose its class on the way, so the gateway answers with a status.
       const answer = await env.GATEWAYS.getByName(path)

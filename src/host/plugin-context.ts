@@ -2,26 +2,36 @@ import { type Fetch, PermissionDenied, type Plugin, type PluginContext, type Ser
 import type { Log } from "../core/log.ts";
 import { isTree } from "../core/settings/shape.ts";
 import { type Bot, registry } from "./bot.ts";
+import { isPublicAddress } from "./public-addresses.ts";
 
 /** Where a plugin's call is being made: in a session, or in a request to the Worker. */
 export interface Surroundings {
   bot: Bot;
   fetch: Fetch;
+  /** Reaches no private network, whatever a name resolves to. */
+  fetchPublic: Fetch;
   callSocket: PluginContext["callSocket"];
   log: Log;
 }
 
 /** A redirect could lead anywhere and would cost a fetch that nobody counts, so the caller gets it instead. */
-export function fetchOnly(isAllowed: (url: URL) => boolean, who: string, fetch: Fetch): Fetch {
+function fetchVia(route: (url: URL) => Fetch): Fetch {
   return async (input, init) => {
-    const url = new URL(input instanceof Request ? input.url : input);
-    if (!isAllowed(url)) throw new PermissionDenied(`${who} may not reach ${url.host}.`);
+    const fetch = route(new URL(input instanceof Request ? input.url : input));
     return fetch(input, { ...init, redirect: "manual" });
   };
 }
 
-function mayReach({ permissions }: Plugin, config: unknown, url: URL): boolean {
+export function fetchOnly(isAllowed: (url: URL) => boolean, who: string, fetch: Fetch): Fetch {
+  return fetchVia((url) => {
+    if (isAllowed(url)) return fetch;
+    throw new PermissionDenied(`${who} may not reach ${url.host}.`);
+  });
+}
+
+function namesHost({ permissions }: Plugin, config: unknown, url: URL): boolean {
   return (permissions?.network ?? []).some((rule) => {
+    if (rule === "public") return false;
     if (typeof rule !== "string")
       return isTree(config) && URL.parse(String(config[rule.config]))?.origin === url.origin;
     return rule.startsWith("*.") ? url.hostname.endsWith(rule.slice(1)) : url.hostname === rule;
@@ -34,7 +44,7 @@ export function configOf(bot: Bot, plugin: Plugin): unknown {
 
 export function pluginContext(
   plugin: Plugin,
-  { bot, fetch, callSocket, log }: Surroundings,
+  { bot, fetch, fetchPublic, callSocket, log }: Surroundings,
   signal: AbortSignal,
 ): PluginContext {
   const config = configOf(bot, plugin);
@@ -46,7 +56,13 @@ export function pluginContext(
       if (registry.sockets.get(path)?.plugin === plugin) return callSocket(path, call);
       throw new PermissionDenied(`The socket ${path} does not belong to the plugin ${plugin.id}.`);
     },
-    fetch: fetchOnly((url) => mayReach(plugin, config, url), `The plugin ${plugin.id}`, fetch),
+    fetch: fetchVia((url) => {
+      if (namesHost(plugin, config, url)) return fetch;
+      if (!plugin.permissions?.network?.includes("public"))
+        throw new PermissionDenied(`The plugin ${plugin.id} may not reach ${url.host}.`);
+      if (isPublicAddress(url)) return fetchPublic;
+      throw new PermissionDenied(`${url.protocol}//${url.host} is not a public web address.`);
+    }),
   };
 }
 

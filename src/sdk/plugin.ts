@@ -10,7 +10,10 @@ import type { Socket, Webhook } from "./webhook.ts";
 
 /** What a plugin may reach. Anything else throws `PermissionDenied`. */
 export interface Permissions {
-  /** Host names (`*.example.com` covers subdomains), or the config key of a URL whose host is allowed. */
+  /**
+   * Host names (`*.example.com` covers subdomains), or the config key of a URL whose host is allowed.
+   * `"public"` allows any other http(s) address that is not private, local or reserved.
+   */
   network?: (string | { config: string })[];
   services?: (keyof Services)[];
 }

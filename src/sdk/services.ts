@@ -81,6 +81,8 @@ export interface ArchiveService {
   download(id: string): Promise<string>;
   /** An image or a file that was sent to this chat. */
   file(id: string): Promise<{ name: string; bytes: Uint8Array }>;
+  /** The text of a PDF or of a file in UTF-8. Throws an `InputError` that says why there is none. */
+  documentText(bytes: Uint8Array): Promise<string>;
 }
 
 /** Sends to this chat, through its outbox. */

@@ -78,6 +78,7 @@ export async function startBot({
   bucket = false,
   rateLimits = false,
   strict = true,
+  internet = () => new Response("This test has no internet.", { status: 502 }),
 } = {}) {
   const bundle = await buildWorker({
     config: join(standard ? ROOT : import.meta.dirname, "nahida.config.ts"),
@@ -115,6 +116,7 @@ export async function startBot({
       variables: JSON.parse(JSON.stringify(given)),
       wrangler: { ...readWranglerConfig(), r2_buckets: bucket ? [{ binding: "BLOBS" }] : [] },
       unsafeInspectDurableObjects: true,
+      internet,
       onLog: (line) => logs.push(line),
     });
   let runtime = await launch();

@@ -109,10 +109,14 @@ export class Session {
     this.#freshStanding = undefined;
   }
 
-  readonly fetch: Fetch = async (input, init) => {
-    await this.watchdog.allowance.take("fetch");
-    return fetch(input, init);
-  };
+  #counted(fetch: Fetch): Fetch {
+    return async (input, init) => {
+      await this.watchdog.allowance.take("fetch");
+      return fetch(input, init);
+    };
+  }
+
+  readonly fetch: Fetch = this.#counted(fetch);
 
   /** D1, for one query. */
   async database(): Promise<Database> {
@@ -127,7 +131,7 @@ export class Session {
   }
 
   surroundings(bot: Bot): Surroundings {
-    return surroundingsOf(this.env, bot, this.log, this.fetch);
+    return surroundingsOf(this.env, bot, this.log, (fetch) => this.#counted(fetch));
   }
 
   callChannel<Result>(

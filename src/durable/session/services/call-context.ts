@@ -5,6 +5,7 @@ import { workspaceService } from "../../../host/workspace.ts";
 import { reportUsage } from "../../../store/usage.ts";
 import { readText } from "../media/archive.ts";
 import { downloadAside, sendFile } from "../media/attachments.ts";
+import { documentText } from "../media/documents.ts";
 import { describeImage } from "../media/images.ts";
 import { approvalService } from "../run/approvals.ts";
 import type { Session } from "../session.ts";
@@ -52,6 +53,7 @@ export function callContext(
       readText: (id, offset) => readText(session, id, offset),
       describeImage: (id, question) => describeImage(session, standing, { id, question }, signal),
       download: (id) => downloadAside(session, standing, id, signal),
+      documentText,
       async file(id) {
         const file = await session.blobs.get(id);
         if (!file) throw new InputError("This chat has no file with that id.");
