@@ -83,12 +83,12 @@ function withoutMeta(pick: (rows: Row[], argument?: string) => unknown): Around 
 }
 
 /** Each of these is billed as a request to an object. */
-export function meterCalls(sessionPrototype: object): void {
+export function meterCalls(prototype: object, methods: string[]): void {
   const counted: Around = (call) => {
     counts.objectCalls++;
     return call();
   };
-  wrap(sessionPrototype, { receive: counted, alarm: counted });
+  wrap(prototype, Object.fromEntries(methods.map((name) => [name, counted])));
 }
 
 export function meterD1(database: D1Database): void {

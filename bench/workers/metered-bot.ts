@@ -1,5 +1,8 @@
-import bot, { SessionDurableObject as Session } from "../../src/worker/index.ts";
+import bot, { SessionDurableObject as Session, SystemDurableObject } from "../../src/worker/index.ts";
+import { meterCalls } from "./meter.ts";
 import { meteredSession, meteredWorker } from "./metered.ts";
+
+meterCalls(SystemDurableObject.prototype, ["charge"]);
 
 export * from "../../src/worker/index.ts";
 export const SessionDurableObject = meteredSession(Session);

@@ -12,7 +12,7 @@ type ObjectClass = new (...args: any[]) => DurableObject<unknown>;
 
 /** Gives a session class the meter, and a way in for the bench. */
 export function meteredSession(Session: ObjectClass): ObjectClass {
-  meterCalls(Session.prototype);
+  meterCalls(Session.prototype, ["receive", "alarm"]);
   return class extends Session {
     constructor(ctx: DurableObjectState, env: unknown) {
       meterStorage(ctx.storage);

@@ -12,6 +12,7 @@ export interface Charge extends Usage {
   /** Rises with each call of the session. */
   call: number;
   day: string;
+  session: string;
   person: string;
   byOwner: boolean;
   model: string;
@@ -63,11 +64,11 @@ const addCharge = prepared((database) => {
   return [toTotals.toSQL(), toUsage.toSQL()];
 });
 
-/** Adds a session's charges, oldest first, in one transaction. One that is in already changes nothing. */
-export async function addCharges(database: Database, session: string, charges: Charge[]): Promise<void> {
+/** Adds charges, each session's oldest first, in one transaction. One that is in already changes nothing. */
+export async function addCharges(database: Database, charges: Charge[]): Promise<void> {
   // Drizzle's own batch takes no prepared statements.
   const statements = charges.flatMap((charge) => {
-    const values = { ...charge, session, byOthers: charge.byOwner ? 0 : charge.counted };
+    const values = { ...charge, byOthers: charge.byOwner ? 0 : charge.counted };
     return addCharge(database).map((query) =>
       database.$client.prepare(query.sql).bind(...fillPlaceholders(query.params, values)),
     );

@@ -3,14 +3,18 @@ import { DurableObject } from "cloudflare:workers";
 import { openDatabase } from "../../store/database.ts";
 import { migrateD1 } from "../../store/migrations.ts";
 import { deleteExpiredRequests } from "../../store/requests.ts";
+import type { Charge } from "../../store/usage.ts";
 import type { Env } from "../env.ts";
+import { ChargeBatches } from "./charge-batches.ts";
 
 /** The one object for work that must not run twice at once, or that needs more CPU than a Worker has. */
 export class SystemDurableObject extends DurableObject<Env> {
   static {
-    retryable(SystemDurableObject.prototype.migrate, SystemDurableObject.prototype.maintain);
+    const { migrate, maintain, charge } = SystemDurableObject.prototype;
+    retryable(migrate, maintain, charge);
   }
 
+  readonly #charges = new ChargeBatches(openDatabase(this.env.DB));
   #migrating: Promise<void> | undefined;
 
   /** Brings D1 up to this code's schema. `wrangler deploy` applies no migrations. */
@@ -19,6 +23,11 @@ export class SystemDurableObject extends DurableObject<Env> {
       this.#migrating = undefined;
     });
     return this.#migrating;
+  }
+
+  /** Resolves once they are in the ledger. Until then the session keeps them. */
+  charge(charges: Charge[]): Promise<void> {
+    return this.#charges.add(charges);
   }
 
   /** What the cron trigger does. */

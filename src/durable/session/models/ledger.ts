@@ -2,7 +2,8 @@ import { type Caller, type Cap, NahidaError, type Usage } from "nahida-sdk";
 import type { Model } from "../../../agent/routing.ts";
 import { capsFor, costOf, countedTokens } from "../../../agent/spending.ts";
 import { utcDay } from "../../../core/time.ts";
-import { addCharges, type Charge } from "../../../store/usage.ts";
+import type { Charge } from "../../../store/usage.ts";
+import { system } from "../../env.ts";
 import type { Session } from "../session.ts";
 import type { Admitted } from "../standing.ts";
 import type { Duty } from "../watchdog.ts";
@@ -45,6 +46,7 @@ export class Ledger implements Duty {
     const charge = {
       call: ++ledger.calls,
       day,
+      session: this.#session.id,
       person: caller.person,
       byOwner,
       model: model.spec,
@@ -93,7 +95,7 @@ export class Ledger implements Duty {
     const batch = session.state.ledger.pending.slice(0, CHARGES_PER_BATCH);
     const last = batch.at(-1);
     if (!last) return;
-    await addCharges(await session.database(), session.id, batch);
+    await system(session.env).charge(batch);
     session.store.commit(() => {
       const { ledger } = session.state;
       ledger.pending = ledger.pending.filter((charge) => charge.call > last.call);
