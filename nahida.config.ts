@@ -4,6 +4,9 @@ import commands from "./src/plugins/commands/index.ts";
 import providers from "./src/plugins/providers/index.ts";
 import { milky, onebot } from "./src/plugins/qq/index.ts";
 import telegram from "./src/plugins/telegram/index.ts";
+import { webFetch, webSearch } from "./src/plugins/web/index.ts";
 import workspace from "./src/plugins/workspace/index.ts";
 
-export default defineConfig({ plugins: [telegram, milky, onebot, providers, commands, workspace, archive] });
+export default defineConfig({
+  plugins: [telegram, milky, onebot, providers, commands, workspace, archive, webFetch, webSearch],
+});

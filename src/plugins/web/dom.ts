@@ -10,6 +10,7 @@ export interface DomElement {
   querySelector(selector: string): DomElement | null;
   querySelectorAll(selector: string): DomElement[];
   append(child: DomElement): void;
+  replaceWith(text: string): void;
   replaceChildren(text: string): void;
 }
 

@@ -39,7 +39,8 @@ function converter(base: string): Turndown {
     })
     .addRule("code", {
       filter: "pre",
-      replacement: (_, node: DomElement) => `\n\n${codeBlock(node.textContent.trimEnd())}\n\n`,
+      replacement: (_, node: DomElement) =>
+        `\n\n${codeBlock(node.textContent.replace(/^\n+/, "").trimEnd())}\n\n`,
     })
     .addRule("cell", {
       filter: (node: DomElement) => /^T[DH]$/.test(node.nodeName) && isDataRow(node.parentElement),
@@ -54,6 +55,7 @@ export function markdownOf(html: string, url: URL): string {
   const title = document.querySelector("title");
   if (title) document.head.append(title);
   const base = URL.parse(document.querySelector("base")?.getAttribute("href") ?? "", url.href) ?? url;
+  for (const lineBreak of document.querySelectorAll("pre br")) lineBreak.replaceWith("\n");
   flatten(document.body, 0);
 
   const article = new Readability(document, { serializer: (node) => node }).parse();

@@ -31,7 +31,8 @@ export async function duckduckgo(query: string, context: SearchContext): Promise
       snippet: result.querySelector(".result__snippet")?.textContent ?? "",
     };
   });
-  const isUnderstood = results.length > 0 || page.querySelector(".no-results, .result--no-result");
+  const isUnderstood =
+    results.length > 0 || page.querySelector(".result--no-result, .no-results, .no-results__message");
   if (answer.status !== 200 || !isUnderstood) throw failure("DuckDuckGo", answer);
   return results;
 }
