@@ -5,6 +5,16 @@ CREATE TABLE `codes` (
 	`expires_at` integer NOT NULL
 );
 --> statement-breakpoint
+CREATE TABLE `file_versions` (
+	`id` integer PRIMARY KEY NOT NULL,
+	`space` text NOT NULL,
+	`path` text NOT NULL,
+	`bytes` integer NOT NULL,
+	`tainted` integer NOT NULL,
+	`content` text NOT NULL
+);
+--> statement-breakpoint
+CREATE INDEX `file_versions_file` ON `file_versions` (`space`,`path`);--> statement-breakpoint
 CREATE TABLE `files` (
 	`space` text NOT NULL,
 	`path` text NOT NULL,
@@ -12,10 +22,13 @@ CREATE TABLE `files` (
 	`written_by` text NOT NULL,
 	`written_at` integer NOT NULL,
 	`tainted` integer NOT NULL,
+	`version` text NOT NULL,
+	`skill` text,
 	`content` text NOT NULL,
 	PRIMARY KEY(`space`, `path`)
 );
 --> statement-breakpoint
+CREATE INDEX `files_skills` ON `files` (`space`,`path`,`skill`) WHERE skill IS NOT NULL;--> statement-breakpoint
 CREATE TABLE `groups` (
 	`id` text PRIMARY KEY NOT NULL,
 	`enabled` integer,

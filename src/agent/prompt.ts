@@ -12,7 +12,7 @@ export const TEMPLATES: Record<InstructionFile, string> = {
     "Answer in the language that the person writes in.",
     "Lead with the answer, and keep it as short as a chat message can be while staying complete.",
     "Use a tool when it gives a better answer than guessing. Never claim to have done what you have not.",
-    "When you learn something lasting about whom you talk with, add it to USER.md.",
+    "Keep lasting facts with memory_write. USER.md is for the little that every answer depends on.",
   ].join("\n"),
   "SOUL.md": "You are curious, warm and direct. You say so when you are unsure, and you do not flatter.",
   "USER.md": "",
@@ -28,6 +28,7 @@ export interface PromptParts {
   name: string;
   chat: Chat;
   channelHint?: string;
+  /** By path: the text of each instruction file, and the line of each skill. */
   files: Partial<Record<string, string>>;
   /** One line for each tool whose schema is not in the request. */
   rareTools: string[];
@@ -49,12 +50,20 @@ const SILENCE =
   `If a message needs no answer at all, make ${NO_REPLY} your whole reply, and nothing is sent. ` +
   "Never add it to other text, and never use it on a question or a request.";
 
-/** The system prompt. The files together are held to a third of `budget`, so that messages still fit. */
+const SKILLS = "When a task fits one of these, first read its file with workspace_read, and follow it.";
+
+function skills({ files }: PromptParts): string {
+  const paths = Object.keys(files).filter((path) => path.endsWith("/SKILL.md"));
+  const lines = paths.sort().map((path) => `- ${files[path]} (${path})`);
+  return lines.length > 0 ? [SKILLS, ...lines].join("\n") : "";
+}
+
+/** The system prompt. Skills and files together are held to a third of `budget`, so that messages still fit. */
 export function promptSections(parts: PromptParts, budget: number): Section[] {
-  const files = INSTRUCTION_FILES.map((name) => ({
-    name,
-    text: (parts.files[name] ?? TEMPLATES[name]).trim(),
-  }));
+  const files = [
+    { name: "Skills", text: skills(parts) },
+    ...INSTRUCTION_FILES.map((name) => ({ name, text: (parts.files[name] ?? TEMPLATES[name]).trim() })),
+  ];
   // The shortest go first, and what they leave of their share passes to the longer ones.
   let left = budget / 3;
   for (const [index, file] of files.toSorted((a, b) => a.text.length - b.text.length).entries()) {

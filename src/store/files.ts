@@ -1,46 +1,94 @@
-import { and, eq, sql } from "drizzle-orm";
+import { and, desc, eq, gt, inArray, or, type SQL, sql } from "drizzle-orm";
 import type { Database } from "./database.ts";
-import { files } from "./schema.ts";
+import { files, fileVersions } from "./schema.ts";
 
 /** The space of the files that every chat can read. */
 export const SHARED_SPACE = "shared";
+
+const EXCERPT = { before: 80, length: 240 };
 
 export interface FileAddress {
   space: string;
   path: string;
 }
 
-export async function readFile(
+export type StoredFile = typeof files.$inferSelect;
+
+export function isAt(table: typeof files | typeof fileVersions, { space, path }: FileAddress): SQL {
+  return sql`(${table.space} = ${space} AND ${table.path} = ${path})`;
+}
+
+/** In the order of `addresses`, which must not be empty. */
+export async function readFiles(
   database: Database,
-  { space, path }: FileAddress,
+  addresses: FileAddress[],
+): Promise<(StoredFile | undefined)[]> {
+  const rows = await database
+    .select()
+    .from(files)
+    .where(or(...addresses.map((address) => isAt(files, address))));
+  return addresses.map(({ space, path }) => rows.find((row) => row.space === space && row.path === path));
+}
+
+/** What the file held `steps` changes ago. */
+export function readEarlier(
+  database: Database,
+  address: FileAddress,
+  steps: number,
 ): Promise<{ content: string; tainted: boolean } | undefined> {
   return database
-    .select({ content: files.content, tainted: files.tainted })
-    .from(files)
-    .where(and(eq(files.space, space), eq(files.path, path)))
+    .select({ content: fileVersions.content, tainted: fileVersions.tainted })
+    .from(fileVersions)
+    .where(isAt(fileVersions, address))
+    .orderBy(desc(fileVersions.id))
+    .limit(1)
+    .offset(steps - 1)
     .get();
 }
 
-/** Creates or replaces a file. False, with nothing changed, if its space would go over the quota. */
-export async function writeFile(
+/** The files that the chats of `space` can read, whose paths start with `prefix` and sort behind `after`. */
+export interface FileRange {
+  space: string;
+  prefix: string;
+  after: string;
+  limit: number;
+}
+
+// Neither query uses LIKE, whose patterns D1 limits to 50 bytes.
+function isIn({ space, prefix, after }: FileRange): SQL | undefined {
+  return and(
+    inArray(files.space, [SHARED_SPACE, space]),
+    gt(files.path, after),
+    eq(sql`instr(${files.path}, ${prefix})`, 1),
+  );
+}
+
+export function listFiles(
   database: Database,
-  file: FileAddress & { content: string; bytes: number; writtenBy: string; tainted: boolean },
-  quota: { files: number; bytes: number },
-): Promise<boolean> {
-  const { space, path, bytes, writtenBy, tainted, content } = file;
-  const written = await database
-    .insert(files)
-    .select(
-      sql`SELECT ${space}, ${path}, ${bytes}, ${writtenBy}, ${Date.now()}, ${Number(tainted)}, ${content}
-        WHERE (
-          SELECT count(*) < ${quota.files} AND total(bytes) + ${bytes} <= ${quota.bytes}
-          FROM ${files} WHERE space = ${space} AND path != ${path}
-        )`,
-    )
-    .onConflictDoUpdate({
-      target: [files.space, files.path],
-      set: { bytes, writtenBy, tainted, writtenAt: sql`excluded.written_at`, content: sql`excluded.content` },
-    })
-    .returning({ path: files.path });
-  return written.length > 0;
+  range: FileRange,
+): Promise<{ path: string; bytes: number; writtenAt: number; tainted: boolean }[]> {
+  const { path, bytes, writtenAt, tainted } = files;
+  return database
+    .select({ path, bytes, writtenAt, tainted })
+    .from(files)
+    .where(isIn(range))
+    .orderBy(path)
+    .limit(range.limit);
+}
+
+/** The files with `text` in their content or path. SQLite folds the case of ASCII letters only. */
+export function searchFiles(
+  database: Database,
+  range: FileRange,
+  text: string,
+): Promise<{ path: string; excerpt: string; tainted: boolean }[]> {
+  const { path, content, tainted } = files;
+  const at = sql`instr(lower(${content}), lower(${text}))`;
+  const excerpt = sql<string>`substr(${content}, max(1, ${at} - ${EXCERPT.before}), ${EXCERPT.length})`;
+  return database
+    .select({ path, excerpt, tainted })
+    .from(files)
+    .where(and(isIn(range), sql`(instr(lower(${path}), lower(${text})) OR ${at})`))
+    .orderBy(path)
+    .limit(range.limit);
 }

@@ -35,9 +35,14 @@ const selectSnapshot = prepared((database) =>
       trigger: sql<Trigger | null>`"trigger"`,
       formerId: sql<string | null>`former_id`,
       instructions: json<Snapshot["instructions"]>(sql`(
-        SELECT json_group_object(path, content) FROM ${files}
-        WHERE (space = ${SHARED_SPACE} AND path IN ('AGENTS.md', 'SOUL.md'))
-          OR (space = coalesce(${param("groupSpace")}, ${PERSON_SPACE} || me) AND path = 'USER.md')
+        SELECT json_group_object(path, content) FROM (
+          SELECT path, content FROM ${files}
+          WHERE (space = ${SHARED_SPACE} AND path IN ('AGENTS.md', 'SOUL.md'))
+            OR (space = coalesce(${param("groupSpace")}, ${PERSON_SPACE} || me) AND path = 'USER.md')
+          UNION ALL
+          SELECT path, skill FROM ${files} WHERE skill IS NOT NULL
+            AND space IN (${SHARED_SPACE}, coalesce(${param("groupSpace")}, ${PERSON_SPACE} || me))
+        )
       )`),
       botSpent: sql<number>`coalesce(bot, 0)`,
       othersSpent: sql<number>`coalesce(others, 0)`,

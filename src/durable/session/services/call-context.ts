@@ -43,8 +43,12 @@ export function callContext(
       database: () => session.database(),
       chat,
       caller,
-      isSuspect: !isApproved && (chat.kind === "group" || session.state.tainted),
+      isSuspect: () => !isApproved && (chat.kind === "group" || session.state.tainted),
       taint: () => session.taint(),
+      state: () => session.state,
+      prompt: isApproved
+        ? undefined
+        : { files: standing.instructions, madeAt: session.state.run?.startedAt ?? 0 },
     }),
     session: sessionService(session, standing, signal),
     models: { list: async () => bot.models.models.filter(canChat).map((model) => model.spec) },

@@ -38,6 +38,8 @@ export interface State {
   view: View;
   /** Whether the conversation holds text from outside. A group's always does. */
   tainted: boolean;
+  /** The versions of workspace files that it has lately read or written, and so may replace. */
+  knownVersions?: string[];
   run?: RunState;
   /** The id of the message that shows the run's answer so far. */
   preview?: string;
