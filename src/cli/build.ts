@@ -33,7 +33,7 @@ export interface BuildOptions {
   config: string;
   /** The path of nahida.yaml, which need not exist. */
   settingsFile?: string;
-  /** Belongs to the build, which removes any other .js file from it. */
+  /** Belongs to the build, which removes any other .js or .wasm file from it. */
   outDir: string;
   /** The Worker's main module. Defaults to the bot. */
   entry?: string;
@@ -42,6 +42,8 @@ export interface BuildOptions {
 export interface Bundle {
   /** Source text by file name. It is held in memory so that a later build cannot change a running bot. */
   modules: Record<string, string>;
+  /** WebAssembly modules by file name. */
+  wasm: Record<string, Uint8Array>;
   /** nahida.yaml, as JSON text. */
   settings: string;
   /** The variables that nahida.yaml or a plugin names. */
@@ -73,21 +75,23 @@ function lastBuild(sources: Sources, outDir: string): Bundle | undefined {
     if (JSON.stringify(record.sources) !== JSON.stringify(sources)) return undefined;
     if (Object.entries(record.inputs).some(([path, state]) => fileState(path) !== state)) return undefined;
     const modules: Record<string, string> = {};
+    const wasm: Record<string, Uint8Array> = {};
     for (const [name, digest] of Object.entries(record.outputs)) {
-      const text = readFileSync(join(outDir, name), "utf8");
-      if (hash("sha256", text) !== digest) return undefined;
-      modules[name] = text;
+      const bytes = readFileSync(join(outDir, name));
+      if (hash("sha256", bytes) !== digest) return undefined;
+      if (name.endsWith(".wasm")) wasm[name] = bytes;
+      else modules[name] = bytes.toString();
     }
-    return { modules, settings: record.settings, variables: record.variables, rebuilt: false };
+    return { modules, wasm, settings: record.settings, variables: record.variables, rebuilt: false };
   } catch {
     // Missing, damaged or half replaced by another build: building again is always right.
     return undefined;
   }
 }
 
-function replaceFile(path: string, text: string): void {
+function replaceFile(path: string, contents: string | Uint8Array): void {
   const draft = `${path}.${randomUUID()}.tmp`;
-  writeFileSync(draft, text);
+  writeFileSync(draft, contents);
   renameSync(draft, path);
 }
 
@@ -112,24 +116,25 @@ export async function buildWorker(options: BuildOptions): Promise<Bundle> {
   const buildStart = Date.now() + 1;
   // Loaded here because most starts have nothing to build.
   const { compile } = await import("./bundler.ts");
-  const { modules, settings, variables, inputs } = await compile(sources);
+  const { modules, wasm, settings, variables, inputs } = await compile(sources);
+  const files = { ...modules, ...wasm };
   const watched = [...inputs, ...TOOL_FILES, ...(sources.settingsFile ? [sources.settingsFile] : [])];
   const record: BuildRecord = {
     sources,
     inputs: Object.fromEntries(watched.map((path) => [path, fileState(path, buildStart)])),
-    outputs: Object.fromEntries(Object.entries(modules).map(([name, text]) => [name, hash("sha256", text)])),
+    outputs: Object.fromEntries(Object.entries(files).map(([name, data]) => [name, hash("sha256", data)])),
     settings,
     variables,
   };
 
   mkdirSync(outDir, { recursive: true });
-  for (const [name, text] of Object.entries(modules)) replaceFile(join(outDir, name), text);
-  // Wrangler uploads every .js file that it finds here.
+  for (const [name, data] of Object.entries(files)) replaceFile(join(outDir, name), data);
+  // Wrangler uploads every .js and .wasm file that it finds here.
   for (const name of readdirSync(outDir)) {
-    if (name.endsWith(".js") && !(name in modules)) rmSync(join(outDir, name), { force: true });
+    if (/\.(js|wasm)$/.test(name) && !(name in files)) rmSync(join(outDir, name), { force: true });
   }
   replaceFile(join(outDir, RECORD), JSON.stringify(record));
-  return { modules, settings, variables, rebuilt: true };
+  return { modules, wasm, settings, variables, rebuilt: true };
 }
 
 /** For a process that stays long after its one build: ends esbuild's helper, which would keep its memory. */

@@ -16,6 +16,8 @@ export interface Sources {
 export interface Compiled {
   /** Source text by file name. */
   modules: Record<string, string>;
+  /** WebAssembly modules by file name. */
+  wasm: Record<string, Uint8Array>;
   settings: string;
   variables: string[];
   /** Every file that was read. */
@@ -71,7 +73,7 @@ export async function compile({ entry, config, settingsFile }: Sources): Promise
     target: "es2024",
     conditions: ["workerd", "worker", "browser"],
     external: ["cloudflare:*", "node:*"],
-    loader: { ".sql": "text" },
+    loader: { ".sql": "text", ".wasm": "copy" },
     // A project outside the package still finds nahida-sdk and zod.
     nodePaths: [resolve(PACKAGE_ROOT, "node_modules")],
     plugins: [projectModule(config, settings)],
@@ -79,8 +81,10 @@ export async function compile({ entry, config, settingsFile }: Sources): Promise
   }).catch((cause: Error) => {
     throw new NahidaError(cause.message, { cause });
   });
+  const outputs = (ending: string) => outputFiles.filter(({ path }) => path.endsWith(ending));
   return {
-    modules: Object.fromEntries(outputFiles.map(({ path, text }) => [basename(path), text])),
+    modules: Object.fromEntries(outputs(".js").map(({ path, text }) => [basename(path), text])),
+    wasm: Object.fromEntries(outputs(".wasm").map(({ path, contents }) => [basename(path), contents])),
     settings,
     variables: namedVariables(settings, metafile),
     inputs: Object.keys(metafile.inputs)

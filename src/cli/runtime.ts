@@ -32,7 +32,7 @@ export const ${PUBLIC_ENTRYPOINT} = { fetch: (request, env, context) => worker.f
 `;
 
 export interface RuntimeOptions {
-  bundle: Pick<Bundle, "modules">;
+  bundle: Pick<Bundle, "modules"> & Partial<Pick<Bundle, "wasm">>;
   dataDir: string;
   /** 0 picks a free port. */
   port: number;
@@ -98,7 +98,11 @@ function publicNetwork() {
 export async function startRuntime(options: RuntimeOptions): Promise<Runtime> {
   const { wrangler = readWranglerConfig(), onLog = (line) => process.stdout.write(`${line}\n`) } = options;
   const dataDir = resolve(options.dataDir);
-  const modules = Object.entries({ "local.js": LOCAL_MODULE, ...options.bundle.modules });
+  const modules = Object.entries({
+    "local.js": LOCAL_MODULE,
+    ...options.bundle.modules,
+    ...options.bundle.wasm,
+  });
   const databases = wrangler.d1_databases.map(({ binding }) => binding);
   const buckets = wrangler.r2_buckets.map(({ binding }) => binding);
   const objects = wrangler.durable_objects.bindings.map(
@@ -118,7 +122,11 @@ export async function startRuntime(options: RuntimeOptions): Promise<Runtime> {
       inspectorPort: options.unsafeInspector ? 0 : undefined,
       name: WORKER_NAME,
       modulesRoot: dataDir,
-      modules: modules.map(([name, contents]) => ({ type: "ESModule", path: join(dataDir, name), contents })),
+      modules: modules.map(([name, contents]) => ({
+        type: name.endsWith(".wasm") ? "CompiledWasm" : "ESModule",
+        path: join(dataDir, name),
+        contents,
+      })),
       compatibilityDate: wrangler.compatibility_date,
       compatibilityFlags: wrangler.compatibility_flags,
       bindings: { ...wrangler.vars, ...options.variables },
