@@ -1,6 +1,7 @@
 import { defineConfig } from "nahida-sdk";
 import archive from "./src/plugins/archive/index.ts";
 import commands from "./src/plugins/commands/index.ts";
+import memory from "./src/plugins/memory/index.ts";
 import providers from "./src/plugins/providers/index.ts";
 import { milky, onebot } from "./src/plugins/qq/index.ts";
 import telegram from "./src/plugins/telegram/index.ts";
@@ -8,5 +9,5 @@ import { webFetch, webSearch } from "./src/plugins/web/index.ts";
 import workspace from "./src/plugins/workspace/index.ts";
 
 export default defineConfig({
-  plugins: [telegram, milky, onebot, providers, commands, workspace, archive, webFetch, webSearch],
+  plugins: [telegram, milky, onebot, providers, commands, workspace, memory, archive, webFetch, webSearch],
 });

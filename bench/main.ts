@@ -6,6 +6,7 @@ import { groupDay } from "./group.ts";
 import { longHistory } from "./history.ts";
 import { markdown } from "./markdown.ts";
 import { profile } from "./profile.ts";
+import { recall } from "./recall.ts";
 import { recovery } from "./recovery.ts";
 import { firstReply, speed } from "./speed.ts";
 
@@ -16,6 +17,7 @@ const CASES: Record<string, (rounds: number) => Promise<string>> = {
   counts: async () => table(BESIDE_FLOOR, await counts()),
   start: async (rounds) => table(BESIDE_FLOOR, [...(await firstReply(rounds)), ...(await recovery(rounds))]),
   history: async (rounds) => table({ base: "Short", bot: "Long" }, await longHistory(rounds)),
+  memory: async (rounds) => table({ base: "2,000 facts", bot: "100,000 facts" }, await recall(rounds)),
   group: async () => table({ base: "Free, a day", bot: "Used" }, await groupDay()),
   markdown: async (rounds) => table({ base: "At 10 KB", bot: "At 100 KB" }, await markdown(rounds)),
   profile,

@@ -14,6 +14,21 @@ const SCHEMAS = {
  */
 const WITHOUT_ROWID = /(CREATE TABLE `(?:seen|usage|totals)` \([^;]*\n\));/g;
 
+/** Nor can it declare a full-text table. `secure-delete` takes a forgotten fact's words out of the index at once. */
+const FACT_TERMS = [
+  "CREATE VIRTUAL TABLE `fact_terms` USING fts5(terms, content=facts, content_rowid=id, tokenize='porter unicode61 remove_diacritics 2');",
+  "INSERT INTO `fact_terms` (fact_terms, rank) VALUES ('secure-delete', 1);",
+  "CREATE TRIGGER `fact_added` AFTER INSERT ON `facts` BEGIN INSERT INTO fact_terms (rowid, terms) VALUES (new.id, new.terms); END;",
+  "CREATE TRIGGER `fact_removed` AFTER DELETE ON `facts` BEGIN INSERT INTO fact_terms (fact_terms, rowid, terms) VALUES ('delete', old.id, old.terms); END;",
+];
+
+function completed(sql: string): string {
+  const needsTerms = sql.includes("CREATE TABLE `facts`") && !sql.includes("fact_terms");
+  return [sql.replace(WITHOUT_ROWID, "$1 WITHOUT ROWID;"), ...(needsTerms ? FACT_TERMS : [])].join(
+    "\n--> statement-breakpoint\n",
+  );
+}
+
 const name = process.argv[2] ?? "change";
 for (const [out, schema] of Object.entries(SCHEMAS)) {
   const options = ["--dialect=sqlite", "--driver=durable-sqlite", `--schema=${schema}`, `--out=${out}`];
@@ -26,6 +41,6 @@ for (const [out, schema] of Object.entries(SCHEMAS)) {
   );
   for (const file of readdirSync(out).filter((entry) => entry.endsWith(".sql"))) {
     const path = join(out, file);
-    writeFileSync(path, readFileSync(path, "utf8").replace(WITHOUT_ROWID, "$1 WITHOUT ROWID;"));
+    writeFileSync(path, completed(readFileSync(path, "utf8")));
   }
 }

@@ -5,6 +5,24 @@ CREATE TABLE `codes` (
 	`expires_at` integer NOT NULL
 );
 --> statement-breakpoint
+CREATE TABLE `fact_spaces` (
+	`id` integer PRIMARY KEY NOT NULL,
+	`name` text NOT NULL
+);
+--> statement-breakpoint
+CREATE UNIQUE INDEX `fact_spaces_name_unique` ON `fact_spaces` (`name`);--> statement-breakpoint
+CREATE TABLE `facts` (
+	`id` integer PRIMARY KEY AUTOINCREMENT NOT NULL,
+	`space` integer NOT NULL,
+	`text` text NOT NULL,
+	`source` text NOT NULL,
+	`by` text NOT NULL,
+	`at` integer NOT NULL,
+	`tainted` integer NOT NULL,
+	`terms` text NOT NULL
+);
+--> statement-breakpoint
+CREATE UNIQUE INDEX `facts_text` ON `facts` (`space`,`text`);--> statement-breakpoint
 CREATE TABLE `file_versions` (
 	`id` integer PRIMARY KEY NOT NULL,
 	`space` text NOT NULL,
@@ -89,3 +107,12 @@ CREATE TABLE `usage` (
 	`last_call` integer NOT NULL,
 	PRIMARY KEY(`day`, `person`, `session`, `model`, `job`)
 ) WITHOUT ROWID;
+
+--> statement-breakpoint
+CREATE VIRTUAL TABLE `fact_terms` USING fts5(terms, content=facts, content_rowid=id, tokenize='porter unicode61 remove_diacritics 2');
+--> statement-breakpoint
+INSERT INTO `fact_terms` (fact_terms, rank) VALUES ('secure-delete', 1);
+--> statement-breakpoint
+CREATE TRIGGER `fact_added` AFTER INSERT ON `facts` BEGIN INSERT INTO fact_terms (rowid, terms) VALUES (new.id, new.terms); END;
+--> statement-breakpoint
+CREATE TRIGGER `fact_removed` AFTER DELETE ON `facts` BEGIN INSERT INTO fact_terms (fact_terms, rowid, terms) VALUES ('delete', old.id, old.terms); END;

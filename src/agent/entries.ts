@@ -15,6 +15,8 @@ export interface UserEntry {
   type: "user";
   text: string;
   images?: StoredImage[];
+  /** The ids of the facts that this note recalls. */
+  recalled?: number[];
 }
 
 export interface AssistantEntry {

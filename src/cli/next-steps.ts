@@ -20,7 +20,9 @@ export function describeSetup({ model, channels, claimCode, problems }: Setup, p
 
   const steps: string[] = [];
   if (channels.length === 0) {
-    steps.push(`Get a bot token from @BotFather on Telegram, then ${howToSet("TELEGRAM_BOT_TOKEN", place)}.`);
+    steps.push(
+      `Get a bot token from @BotFather on Telegram, then ${howToSet("TELEGRAM_BOT_TOKEN", place)}. For QQ, see docs/channels.`,
+    );
   }
   if (!model) {
     steps.push(

@@ -86,5 +86,6 @@ export function permittedServices(plugin: Plugin, services: Services): Services 
     sending: permitted("sending"),
     group: permitted("group"),
     people: permitted("people"),
+    memory: permitted("memory"),
   };
 }

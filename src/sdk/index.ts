@@ -5,6 +5,7 @@ export * from "./context.ts";
 export * from "./errors.ts";
 export * from "./events.ts";
 export * from "./markdown.ts";
+export * from "./memory.ts";
 export * from "./plugin.ts";
 export * from "./provider.ts";
 export * from "./services.ts";

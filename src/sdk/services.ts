@@ -1,4 +1,5 @@
 import type { OutgoingFile, Role } from "./chat.ts";
+import type { MemoryService } from "./memory.ts";
 import type { ReasoningLevel, Usage } from "./provider.ts";
 import type { Language } from "./texts.ts";
 
@@ -215,4 +216,5 @@ export interface Services {
   sending: SendingService;
   group: GroupService;
   people: PeopleService;
+  memory: MemoryService;
 }

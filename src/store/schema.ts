@@ -1,6 +1,6 @@
 import { sql } from "drizzle-orm";
-import { index, integer, primaryKey, real, sqliteTable, text } from "drizzle-orm/sqlite-core";
-import type { Person, Role, Trigger } from "nahida-sdk";
+import { index, integer, primaryKey, real, sqliteTable, text, uniqueIndex } from "drizzle-orm/sqlite-core";
+import type { Fact, Person, Role, Trigger } from "nahida-sdk";
 
 // Times are milliseconds since the epoch. Every index costs one more billed row for each write.
 
@@ -126,3 +126,27 @@ export const totals = sqliteTable("totals", {
   bot: integer().notNull(),
   others: integer().notNull(),
 });
+
+/** A short number for each space that has facts. */
+export const factSpaces = sqliteTable("fact_spaces", {
+  id: integer().primaryKey(),
+  name: text().notNull().unique(),
+});
+
+/** Triggers keep `terms` in the full-text table `fact_terms`, which can be dropped and rebuilt from here. */
+export const facts = sqliteTable(
+  "facts",
+  {
+    // Never used twice, since chats go on naming a fact by it.
+    id: integer().primaryKey({ autoIncrement: true }),
+    space: integer().notNull(),
+    text: text().notNull(),
+    source: text().$type<Fact["source"]>().notNull(),
+    by: text().notNull(),
+    at: integer().notNull(),
+    /** Whether outside text may be behind it. Recalling it then marks a conversation. */
+    tainted: integer({ mode: "boolean" }).notNull(),
+    terms: text().notNull(),
+  },
+  (table) => [uniqueIndex("facts_text").on(table.space, table.text)],
+);

@@ -2,8 +2,9 @@ import { type SQL, sql } from "drizzle-orm";
 import type { Person, Trigger } from "nahida-sdk";
 import { PERSON_SPACE } from "../core/access.ts";
 import { type Database, prepared } from "./database.ts";
+import { bestFacts, type FactRow } from "./facts.ts";
 import { SHARED_SPACE } from "./files.ts";
-import { files, groups, links, people, settings, totals, usage } from "./schema.ts";
+import { factSpaces, files, groups, links, people, settings, totals, usage } from "./schema.ts";
 
 const param = sql.placeholder;
 
@@ -23,18 +24,22 @@ function json<Value>(query: SQL): SQL<Value> {
   return query.mapWith((text: string): Value => JSON.parse(text));
 }
 
-const selectSnapshot = prepared((database) =>
-  database
-    .select({
-      ...versions,
-      person: sql<string>`me`,
-      roles: json<Snapshot["roles"]>(
-        sql`(SELECT json_group_array(role) FROM ${people} WHERE identity IN (sender, me))`,
-      ),
-      groupEnabled: sql<0 | 1 | null>`enabled`,
-      trigger: sql<Trigger | null>`"trigger"`,
-      formerId: sql<string | null>`former_id`,
-      instructions: json<Snapshot["instructions"]>(sql`(
+const MAX_RECALLED = 5;
+const ownSpace = sql`coalesce(${param("groupSpace")}, ${PERSON_SPACE} || me)`;
+
+const snapshotStatement = (recalls: boolean) =>
+  prepared((database) =>
+    database
+      .select({
+        ...versions,
+        person: sql<string>`me`,
+        roles: json<Snapshot["roles"]>(
+          sql`(SELECT json_group_array(role) FROM ${people} WHERE identity IN (sender, me))`,
+        ),
+        groupEnabled: sql<0 | 1 | null>`enabled`,
+        trigger: sql<Trigger | null>`"trigger"`,
+        formerId: sql<string | null>`former_id`,
+        instructions: json<Snapshot["instructions"]>(sql`(
         SELECT json_group_object(path, content) FROM (
           SELECT path, content FROM ${files}
           WHERE (space = ${SHARED_SPACE} AND path IN ('AGENTS.md', 'SOUL.md'))
@@ -44,20 +49,27 @@ const selectSnapshot = prepared((database) =>
             AND space IN (${SHARED_SPACE}, coalesce(${param("groupSpace")}, ${PERSON_SPACE} || me))
         )
       )`),
-      botSpent: sql<number>`coalesce(bot, 0)`,
-      othersSpent: sql<number>`coalesce(others, 0)`,
-      personSpent: sql<number>`(SELECT total(counted) FROM ${usage} WHERE day = today AND person = me)`,
-    })
-    .from(
-      sql`(
+        hasFacts: sql<
+          0 | 1
+        >`EXISTS (SELECT 1 FROM ${factSpaces} WHERE name IN (${ownSpace}, ${SHARED_SPACE}))`,
+        ...(recalls && { recalled: json<FactRow[]>(bestFacts(ownSpace, param("match"), MAX_RECALLED)) }),
+        botSpent: sql<number>`coalesce(bot, 0)`,
+        othersSpent: sql<number>`coalesce(others, 0)`,
+        personSpent: sql<number>`(SELECT total(counted) FROM ${usage} WHERE day = today AND person = me)`,
+      })
+      .from(
+        sql`(
         SELECT sender, today, coalesce((SELECT person FROM ${links} WHERE identity = sender), sender) AS me
         FROM (SELECT ${param("identity")} AS sender, ${param("day")} AS today)
       )
       LEFT JOIN ${groups} ON id = ${param("group")}
       LEFT JOIN ${totals} ON day = today`,
-    )
-    .prepare(),
-);
+      )
+      .prepare(),
+  );
+
+const selectSnapshot = snapshotStatement(false);
+const selectWithRecall = snapshotStatement(true);
 
 export interface Versions {
   schemaVersion: number;
@@ -72,6 +84,8 @@ export interface Snapshot extends Versions {
   trigger: Trigger | null;
   formerId: string | null;
   instructions: Record<string, string>;
+  hasFacts: 0 | 1;
+  recalled?: FactRow[];
   botSpent: number;
   othersSpent: number;
   personSpent: number;
@@ -95,7 +109,9 @@ export async function readSnapshot(
     day: string;
     group: string | null;
     groupSpace: string | null;
+    /** What to recall facts by. Empty for none. */
+    match: string;
   },
 ): Promise<Snapshot> {
-  return only(await selectSnapshot(database).get(query));
+  return only(await (query.match ? selectWithRecall : selectSnapshot)(database).get(query));
 }

@@ -16,6 +16,7 @@ const TOOLS = {
   hasty: { timeoutSeconds: 0.2 },
   admin: { role: "owner" },
   seldom: { rare: true, description: "Polish the brass telescope. It takes a while." },
+  paid: { charge: () => 2000 },
   risky: { needsApproval: () => true },
 };
 

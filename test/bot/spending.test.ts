@@ -144,3 +144,13 @@ test("a call that is cut off before any text is charged too", async () => {
   expect(await bot.ask("go")).toContain("allowance");
   expect(bot.model.requests).toHaveLength(1);
 });
+
+test("a tool that spends money counts against the caps, call by call", async () => {
+  const bot = await startBot({ settings: { spending: { botTokens: 5000 } } });
+  bot.model.respond(() => ({
+    toolCalls: Array(10).fill({ name: "paid", input: {} }),
+    usage: { input: 10, output: 0 },
+  }));
+  expect(await bot.ask("go")).toContain("allowance");
+  expect(bot.probe.calls).toHaveLength(3);
+});

@@ -125,6 +125,25 @@ export const coreSettings = z.strictObject({
       maxCount: z.int().min(1).max(20).default(10).describe("The most images in a message or a request."),
     })
     .prefault({}),
+  memory: z
+    .strictObject({
+      recallTokens: tokens(400).describe(
+        "How much of remembered facts comes with a message. 0 turns recall off.",
+      ),
+      consolidateAfterMinutes: z
+        .number()
+        .min(0)
+        .max(10_000)
+        .default(30)
+        .describe("How long a chat is quiet before facts are drawn from it. 0 turns that off."),
+      maxFacts: z
+        .int()
+        .min(1)
+        .max(10_000)
+        .default(2000)
+        .describe("How many facts a person, a group or all chats keep."),
+    })
+    .prefault({}),
   files: z
     .strictObject({
       maxBytes: z

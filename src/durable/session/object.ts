@@ -70,11 +70,15 @@ export class SessionDurableObject extends DurableObject<Env> {
     const { env } = this;
     const { key, chat, sender } = event;
     const known = this.#existing();
-    const standing = await readStanding(env, chat, sender, known?.ledger).catch((error: unknown) => {
-      // With D1 down, a private chat that was let in before keeps its message. The run checks again.
-      if (chat.kind !== "private" || !known || !lastBot(env)) throw error;
-      return undefined;
-    });
+    // Most of a group's messages start no run, and are not worth a search.
+    const text = event.type === "message" && event.addressed ? event.text : "";
+    const standing = await readStanding(env, chat, sender, { ledger: known?.ledger, text }).catch(
+      (error: unknown) => {
+        // With D1 down, a private chat that was let in before keeps its message. The run checks again.
+        if (chat.kind !== "private" || !known || !lastBot(env)) throw error;
+        return undefined;
+      },
+    );
     const bot = standing?.bot ?? (await recentBot(env));
 
     const formerId = standing?.group.formerId;

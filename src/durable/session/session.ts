@@ -11,6 +11,7 @@ import { lastBot, logOf } from "../current-bot.ts";
 import type { Env } from "../env.ts";
 import { surroundingsOf } from "../surroundings.ts";
 import { backfill } from "./intake/backfill.ts";
+import { consolidation } from "./memory/consolidation.ts";
 import { Compaction } from "./models/compaction.ts";
 import { Ledger } from "./models/ledger.ts";
 import { immediateCommands } from "./run/commands.ts";
@@ -74,6 +75,7 @@ export class Session {
         backfill: backfill(this),
         operations: this.operations,
         ledger: this.ledger,
+        consolidation: consolidation(this),
       },
       (duty, error) => this.log.error("duty.failed", { duty, error: driverError(error) }),
     );
@@ -124,10 +126,13 @@ export class Session {
     return openDatabase(this.env.DB);
   }
 
-  async standingOf(sender: Sender): Promise<Standing> {
-    if (this.#freshStanding?.sender.id === sender.id) return this.#freshStanding;
+  /** `text` is a message to recall facts for. */
+  async standingOf(sender: Sender, text?: string): Promise<Standing> {
+    const fresh = this.#freshStanding;
+    const hasRecalled = text === undefined || fresh?.recall.text === text || !fresh?.recall.hasFacts;
+    if (fresh?.sender.id === sender.id && hasRecalled) return fresh;
     await this.watchdog.allowance.take("query");
-    return readStanding(this.env, this.chat, sender, this.ledger);
+    return readStanding(this.env, this.chat, sender, { ledger: this.ledger, text });
   }
 
   surroundings(bot: Bot): Surroundings {

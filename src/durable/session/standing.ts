@@ -1,12 +1,17 @@
 import { type Caller, type Chat, explain, type GroupSettings, NahidaError, type Sender } from "nahida-sdk";
 import { groupIdOf, identityOf, roleOf, spaceOf } from "../../core/access.ts";
+import { head } from "../../core/clip.ts";
 import { utcDay } from "../../core/time.ts";
 import type { Bot } from "../../host/bot.ts";
 import { driverError } from "../../store/database.ts";
+import { type FactRow, matchFor } from "../../store/facts.ts";
 import { readSnapshot } from "../../store/snapshot.ts";
 import { readWithBot } from "../current-bot.ts";
 import type { Env } from "../env.ts";
 import type { Ledger, LedgerMark } from "./models/ledger.ts";
+
+/** How much of a message its facts are searched by. */
+const RECALL_BY = 500;
 
 /** The shared rows as they are now, for one person in one chat. It takes one round trip to D1. */
 export interface Standing {
@@ -18,6 +23,8 @@ export interface Standing {
   /** In a private chat these are only the defaults. */
   group: GroupSettings & { formerId?: string };
   instructions: Record<string, string>;
+  /** The facts that bear on `text`. If the chat can see none at all, that holds for any text. */
+  recall: { text: string; facts: FactRow[]; hasFacts: boolean };
   /** Today's counted tokens that D1 holds, and how far the session's own ledger was when they were read. */
   spent: { bot: number; others: number; person: number };
   mark: LedgerMark | undefined;
@@ -38,14 +45,14 @@ export async function readStanding(
   env: Env,
   chat: Chat,
   sender: Sender,
-  ledger: Ledger | undefined,
+  { ledger, text = "" }: { ledger?: Ledger; text?: string },
 ): Promise<Standing> {
   const identity = identityOf(chat, sender.id);
   const place =
     chat.kind === "group"
       ? { group: groupIdOf(chat), groupSpace: spaceOf(chat, identity) }
       : { group: null, groupSpace: null };
-  const query = { identity, day: utcDay(Date.now()), ...place };
+  const query = { identity, day: utcDay(Date.now()), match: matchFor(head(text, RECALL_BY)), ...place };
   const mark = ledger?.mark();
   const { bot, row } = await readWithBot(env, (database, knownVersion) =>
     readSnapshot(database, { ...query, knownVersion }),
@@ -67,6 +74,7 @@ export async function readStanding(
       formerId: row.formerId ?? undefined,
     },
     instructions: row.instructions,
+    recall: { text, facts: row.recalled ?? [], hasFacts: row.hasFacts === 1 },
     spent: { bot: row.botSpent, others: row.othersSpent, person: row.personSpent },
     mark,
   };

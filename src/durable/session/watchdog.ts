@@ -45,6 +45,10 @@ export class Watchdog {
   ) {
     this.#storage = storage;
     this.#onError = onError;
+    // An alarm from before the object slept need not be set, and billed, again.
+    void storage.getAlarm().then((at) => {
+      if (at !== null && at > Date.now() && !this.#rouse) this.#armedFor ??= at;
+    });
     this.#posts = Object.entries(duties).map(([name, duty]) => ({
       name,
       duty,

@@ -6,7 +6,8 @@ async function workspaceFile(
   path: string | undefined,
 ): Promise<{ name: string; bytes: Uint8Array }> {
   if (path === undefined) throw new InputError("Give a path or an id.");
-  const content = await workspace.read(path);
+  // The model is not shown the file, so this must not count as having read it.
+  const content = (await workspace.checkOut([path]))[0]?.content;
   if (!content)
     throw new InputError(content === undefined ? `There is no file ${path}.` : `${path} is empty.`);
   return { name: path, bytes: new TextEncoder().encode(content) };

@@ -2,7 +2,7 @@ import { definePlugin } from "nahida-sdk";
 import * as z from "zod";
 import { readPage } from "./page.ts";
 import { searchConfig } from "./search/config.ts";
-import { search } from "./search/search.ts";
+import { chargeFor, search } from "./search/search.ts";
 
 // These are two plugins so that `web_fetch` does not share the right to reach a SearXNG on a private network.
 
@@ -49,6 +49,7 @@ export const webSearch = definePlugin({
       role: "guest",
       retrySafe: true,
       untrusted: true,
+      charge: chargeFor,
       run: ({ query }, context) => search(query, context),
     });
   },

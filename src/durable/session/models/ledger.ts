@@ -37,7 +37,7 @@ export class Ledger implements Duty {
   }
 
   /** Changes the state, which the next commit saves. */
-  charge(caller: Caller, model: Model, job: string, usage: Usage): void {
+  charge(caller: Caller, model: Pick<Model, "spec" | "price">, job: string, usage: Usage): void {
     const { ledger } = this.#session.state;
     const day = utcDay(Date.now());
     const byOwner = caller.role === "owner";

@@ -21,7 +21,7 @@ import { CapReached } from "./ledger.ts";
 const TOKENS_PER_MS = 0.1;
 
 /** What a call is for, in the ledger. */
-export type Job = "chat" | "summary" | "vision" | "speech";
+export type Job = "chat" | "summary" | "vision" | "speech" | "memory";
 
 export interface MeteredCall {
   standing: Admitted;
@@ -40,7 +40,7 @@ export function chatModels({ state }: Session, { models }: Bot): Model[] {
   return chainOf([chosen ?? models.primary, ...models.fallbacks]);
 }
 
-function estimated(input: number, written: string): Usage {
+export function estimated(input: number, written: string): Usage {
   return { input, output: estimateTokens(written), cached: 0, cacheWrite: 0, reasoning: 0 };
 }
 

@@ -80,7 +80,11 @@ async function answer(
       command.timeoutSeconds ?? bot.settings.commands.timeoutSeconds,
       stopped,
       (signal) => {
-        const context = callContext(session, plugin, standing, { signal, isApproved: false });
+        // An owner who types a command has approved it.
+        const context = callContext(session, plugin, standing, {
+          signal,
+          isApproved: caller.role === "owner",
+        });
         const commands = async (): Promise<CommandSummary[]> =>
           usableCommands(chat.kind, (await withAdminRights(session, standing)).caller).map((usable) =>
             summaryOf(usable, context.language),

@@ -4,6 +4,7 @@ import { runLoop } from "../../../agent/loop.ts";
 import { randomCode } from "../../../core/codes.ts";
 import { sleep } from "../../../core/time.ts";
 import { driverError } from "../../../store/database.ts";
+import { scheduleConsolidation } from "../memory/consolidation.ts";
 import { frameOf } from "../models/frames.ts";
 import { CapReached } from "../models/ledger.ts";
 import { Progress } from "../sending/progress.ts";
@@ -53,7 +54,11 @@ export class Queue implements Duty {
     this.#stopper = new AbortController();
     const { signal } = this.#stopper;
 
-    const standing = await session.standingOf(run.sender);
+    const trigger = session.inbox.find(run.trigger)?.item;
+    const standing = await session.standingOf(
+      run.sender,
+      trigger?.type === "message" ? trigger.text : undefined,
+    );
     if (signal.aborted) return;
     if (!isAdmitted(standing)) return this.#abandon(run, "This person may no longer use the bot.");
     if (run.resets < MAX_RESETS) return this.#drive(run, standing, signal);
@@ -158,7 +163,10 @@ export class Queue implements Duty {
         await end(() => tellNoModel(run));
       } else {
         const ending = await runLoop(run);
-        await end(() => tellAnswer(run, ending));
+        await end(() => {
+          tellAnswer(run, ending);
+          scheduleConsolidation(session, standing, state);
+        });
         outcome = ending.reason === "quiet" ? "quiet" : "answered";
         session.compaction.afterRun(run.standing, frameOf(session, standing, ending.answer.model));
       }

@@ -5,6 +5,7 @@ import { frameMessage, frameNote } from "../../../agent/framing.ts";
 import { registry } from "../../../host/bot.ts";
 import { forHistory } from "../media/archive.ts";
 import { receiveAttachments } from "../media/attachments.ts";
+import { recalledEntry } from "../memory/recall.ts";
 import type { OutcomeItem } from "../storage/inbox.ts";
 import type { LiveRun } from "./live-run.ts";
 import { callApproved } from "./tool-calls.ts";
@@ -101,6 +102,8 @@ export async function takeItems(run: LiveRun): Promise<void> {
     // From here on the item is the run's, and neither an edit nor more of an album changes it.
     run.state.trigger = row.seq;
     if (item.type === "message") takeAsides(run);
+    const recalled = trigger && recalledEntry(session, run.standing);
+    if (recalled) run.append(recalled);
     const entry = await (item.type === "message" ? messageEntry(run, item) : outcomeEntry(run, item));
     run.append(entry, () => {
       inbox.remove(row);

@@ -6,6 +6,8 @@ import { toolboxOf } from "../../../host/bot.ts";
 import type { CheckedCall } from "../../../host/toolbox.ts";
 import { driverError } from "../../../store/database.ts";
 import { forHistory } from "../media/archive.ts";
+import { CapReached } from "../models/ledger.ts";
+import { estimated } from "../models/model-calls.ts";
 import { callContext } from "../services/call-context.ts";
 import { requestApproval } from "./approvals.ts";
 import type { LiveRun } from "./live-run.ts";
@@ -58,7 +60,12 @@ async function invoke(
       };
     }
     signal.throwIfAborted();
+    const tokens = tool.charge?.(context.config) ?? 0;
+    const cap = tokens > 0 && session.ledger.reachedCap(standing);
+    if (cap) throw new CapReached(cap);
     run.commit(() => {
+      if (tokens > 0)
+        session.ledger.charge(standing.caller, { spec: tool.name }, "tool", estimated(tokens, ""));
       if (!tool.retrySafe) run.state.started.push(index);
     });
     try {

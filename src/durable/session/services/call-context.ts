@@ -7,6 +7,7 @@ import { readText } from "../media/archive.ts";
 import { downloadAside, sendFile } from "../media/attachments.ts";
 import { documentText } from "../media/documents.ts";
 import { describeImage } from "../media/images.ts";
+import { memoryService } from "../memory/service.ts";
 import { approvalService } from "../run/approvals.ts";
 import type { Session } from "../session.ts";
 import type { Admitted } from "../standing.ts";
@@ -68,6 +69,7 @@ export function callContext(
     sending: { sendFile: (file) => sendFile(session, bot, file, signal) },
     group: groupService(session, standing),
     people: peopleService(session, standing),
+    memory: memoryService(session, standing, !isApproved && (chat.kind === "group" || session.state.tainted)),
   };
   return {
     ...pluginContext(plugin, session.surroundings(bot), signal),

@@ -14,6 +14,7 @@ import { estimateTokens } from "../../../agent/tokens.ts";
 import { ellipsize } from "../../../core/clip.ts";
 import { suggestion } from "../../../core/nearest.ts";
 import { isTimeZone } from "../../../core/time.ts";
+import { dropUnconsolidated } from "../memory/consolidation.ts";
 import { frameOf } from "../models/frames.ts";
 import { chatModels } from "../models/model-calls.ts";
 import type { Session } from "../session.ts";
@@ -107,6 +108,7 @@ export function sessionService(session: Session, standing: Admitted, signal: Abo
       requireNoRun();
       session.commit(() => {
         history.erase();
+        dropUnconsolidated(session);
         session.asides.erase();
         session.outbox.forgetUndelivered();
       });

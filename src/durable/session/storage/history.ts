@@ -32,21 +32,21 @@ const selectPage = statement((database) =>
     .prepare(),
 );
 
-/** The session's history. Only the rows in view are ever read. Changes belong inside a commit. */
+/** The session's history. A turn reads only the rows in view. Changes belong inside a commit. */
 export class History {
   readonly #store: Store;
   readonly #tail: Copy<Row[]>;
 
   constructor(store: Store) {
     this.#store = store;
-    this.#tail = store.copy(() => this.#readTail());
+    this.#tail = store.copy(() => this.since(store.state.view.from, MAX_TAIL_ROWS));
   }
 
-  #readTail(): Row[] {
-    const { from } = this.#store.state.view;
+  /** About `most` of the newest rows from `from` on, in view or not. */
+  since(from: number, most: number): Row[] {
     const rows: Row[] = [];
     let total = 0;
-    for (let more = true; more && rows.length < MAX_TAIL_ROWS && total < MAX_TAIL_BYTES; ) {
+    for (let more = true; more && rows.length < most && total < MAX_TAIL_BYTES; ) {
       const page = selectPage(this.#store).all({ from, before: rows.at(-1)?.seq ?? Number.MAX_SAFE_INTEGER });
       for (const { seq, entry, bytes } of page) {
         rows.push({ seq, entry });

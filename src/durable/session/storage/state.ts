@@ -55,6 +55,17 @@ export interface State {
   /** The role and language that this chat's command menu was set for. */
   menu?: string;
   blobBytes: number;
+  /** The rows that no facts have been drawn from yet, when that is due, and who pays for it. */
+  unconsolidated?: {
+    from: number;
+    dueAt: number;
+    latestAt: number;
+    tries: number;
+    tainted: boolean;
+    sender: Sender;
+  };
+  /** How often history or facts have been erased here. */
+  erasures: number;
   /** Whether a provider rejected the last run's request. */
   rejected: boolean;
   /** Context windows that proved smaller than declared, by model. */
@@ -85,6 +96,7 @@ export function initialState(chat: Chat, version: number): State {
     asidesRead: 0,
     streaks: {},
     blobBytes: 0,
+    erasures: 0,
     rejected: false,
     windows: {},
     ledger: { calls: 0, pending: [], day: "", spent: 0 },

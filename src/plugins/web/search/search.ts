@@ -1,5 +1,6 @@
 import type { Result, SearchContext } from "./answer.ts";
 import { brave } from "./brave.ts";
+import type { SearchConfig } from "./config.ts";
 import { duckduckgo } from "./duckduckgo.ts";
 import { searxng } from "./searxng.ts";
 import { tavily } from "./tavily.ts";
@@ -13,6 +14,14 @@ function resultsFor(query: string, context: SearchContext): Promise<Result[]> {
   if (tavilyApiKey && mayUse("tavily")) return tavily(tavilyApiKey, query, context);
   if (searxngBaseUrl && mayUse("searxng")) return searxng(searxngBaseUrl, query, context);
   return duckduckgo(query, context);
+}
+
+/** A paid search costs about as much as this many input tokens of a mid-priced model. */
+const PAID_SEARCH_TOKENS = 2500;
+
+export function chargeFor({ engine, braveApiKey, tavilyApiKey }: SearchConfig): number {
+  const isPaid = engine ? engine === "brave" || engine === "tavily" : braveApiKey || tavilyApiKey;
+  return isPaid ? PAID_SEARCH_TOKENS : 0;
 }
 
 function line(text: string): string {

@@ -1,0 +1,125 @@
+import { and, desc, eq, inArray, type SQL, type SQLWrapper, sql } from "drizzle-orm";
+import type { Fact } from "nahida-sdk";
+import { termsOf } from "../core/terms.ts";
+import type { Database } from "./database.ts";
+import { SHARED_SPACE } from "./files.ts";
+import { factSpaces, facts } from "./schema.ts";
+
+// Every indexed term starts with its space's number, so a search reads no entry of any other space. Terms hold
+// only letters and digits, and this mark stands for the prefix until SQLite has looked the number up.
+const PREFIX = "@";
+const MAX_QUERY_TERMS = 64;
+
+export interface FactRow extends Omit<Fact, "scope"> {
+  isShared: 0 | 1;
+  tainted: 0 | 1;
+}
+
+export interface NewFact {
+  text: string;
+  /** Further words to find it by. */
+  keywords?: string[];
+  source: Fact["source"];
+  tainted: boolean;
+}
+
+function prefixed(terms: SQLWrapper | string, spaceId: SQLWrapper): SQL {
+  return sql`replace(${terms}, ${sql.raw(`'${PREFIX}'`)}, 's' || ${spaceId} || 'x')`;
+}
+
+/** An FTS5 query for any of a text's terms. Empty if it has none. */
+export function matchFor(text: string): string {
+  const terms = [...new Set(termsOf(text))].slice(0, MAX_QUERY_TERMS);
+  return terms.map((term) => `"${PREFIX}${term}"`).join(" OR ");
+}
+
+const AS_JSON = sql`json_object('id', fact.id, 'text', fact.text, 'source', fact.source, 'at', fact.at,
+  'tainted', fact.tainted, 'isShared', space.name = ${sql.raw(`'${SHARED_SPACE}'`)})`;
+
+/** A JSON array of the facts in a space and the shared one that match best, by BM25. */
+export function bestFacts(space: SQLWrapper | string, match: SQLWrapper | string, limit: number): SQL {
+  return sql`(SELECT json_group_array(json(found)) FROM (
+    SELECT ${AS_JSON} AS found
+    FROM ${factSpaces} AS space CROSS JOIN fact_terms CROSS JOIN ${facts} AS fact
+    WHERE ${match} != '' AND space.name IN (${space}, ${SHARED_SPACE})
+      AND fact_terms MATCH ${prefixed(match, sql`space.id`)} AND fact.id = fact_terms.rowid
+      AND fact.space = space.id
+    ORDER BY bm25(fact_terms), fact.at DESC LIMIT ${limit}
+  ))`;
+}
+
+export async function searchFacts(
+  database: Database,
+  space: string,
+  text: string,
+  limit: number,
+): Promise<FactRow[]> {
+  const row = await database.get<{ found: string }>(
+    sql`SELECT ${bestFacts(space, matchFor(text), limit)} AS found`,
+  );
+  return JSON.parse(row.found);
+}
+
+/** Those of a space and the shared one, newest first: all up to `limit`, or the one with this id. */
+export async function readFacts(
+  database: Database,
+  space: string,
+  limit: number,
+  id?: number,
+): Promise<FactRow[]> {
+  const rows = await database.all<{ found: string }>(sql`
+    SELECT ${AS_JSON} AS found FROM ${factSpaces} AS space JOIN ${facts} AS fact ON fact.space = space.id
+    WHERE space.name IN (${space}, ${SHARED_SPACE}) ${id === undefined ? sql`` : sql`AND fact.id = ${id}`}
+    ORDER BY fact.at DESC, fact.id DESC LIMIT ${limit}`);
+  return rows.map((row) => JSON.parse(row.found));
+}
+
+function idOf(space: string): SQL<number> {
+  return sql`(SELECT id FROM ${factSpaces} WHERE name = ${space})`;
+}
+
+export async function deleteFacts(database: Database, space: string, id: number | "all"): Promise<number> {
+  const which = and(eq(facts.space, idOf(space)), id === "all" ? undefined : eq(facts.id, id));
+  return (await database.delete(facts).where(which).returning({ id: facts.id })).length;
+}
+
+/**
+ * Removes and adds facts in one transaction, and returns the ids of those that were added. Past `most`, the
+ * oldest noticed facts go, and after them the oldest stated ones.
+ */
+export async function changeFacts(
+  database: Database,
+  space: string,
+  change: { add: NewFact[]; remove?: number[]; by: string; most: number },
+): Promise<number[]> {
+  const { add, remove = [], by, most } = change;
+  const spaceId = idOf(space);
+  const inSpace = eq(facts.space, spaceId);
+  const kept = database
+    .select({ id: facts.id })
+    .from(facts)
+    .where(inSpace)
+    .orderBy(desc(eq(facts.source, "stated")), desc(facts.at), desc(facts.id));
+  const inserts = add.map(({ text, keywords = [], source, tainted }) => {
+    const terms = termsOf([text, ...keywords].join("\n"))
+      .map((term) => PREFIX + term)
+      .join(" ");
+    const renewed = {
+      at: sql`excluded.at`,
+      source: sql`max(source, excluded.source)`,
+      tainted: sql`min(tainted, excluded.tainted)`,
+    };
+    return database
+      .insert(facts)
+      .values({ space: spaceId, text, terms: prefixed(terms, spaceId), source, by, tainted, at: Date.now() })
+      .onConflictDoUpdate({ target: [facts.space, facts.text], set: renewed })
+      .returning({ id: facts.id });
+  });
+  const results = await database.batch([
+    database.insert(factSpaces).values({ name: space }).onConflictDoNothing(),
+    database.delete(facts).where(and(inSpace, inArray(facts.id, remove))),
+    ...inserts,
+    database.delete(facts).where(sql`id IN (SELECT id FROM (${kept}) LIMIT -1 OFFSET ${most})`),
+  ]);
+  return results.flatMap((result) => (Array.isArray(result) ? result.map((row) => row.id) : []));
+}

@@ -1,0 +1,36 @@
+/**
+ * Facts, each with keyword queries that should find it. The facts are made up, and which query belongs to which
+ * fact is model-labelled. Some queries share no word with their fact, as people's do.
+ */
+export const RECALL_SET = [
+  ["The user is allergic to peanuts and carries an adrenaline pen.", ["peanut allergy", "adrenaline"]],
+  ["The user's daughter starts primary school in September.", ["daughter school", "when does school start"]],
+  ["The user prefers window seats on long flights.", ["flight seat preference", "window seat"]],
+  ["The user is training for a half marathon in April.", ["marathon training", "running race"]],
+  ["The home router is in the hall cupboard, behind the coats.", ["where is the router", "cupboard"]],
+  ["The user's manager wants status reports on Fridays.", ["weekly report", "manager Friday"]],
+  ["The user drinks coffee black, and never after two o'clock.", ["coffee", "how do I drink coffee"]],
+  ["The car's insurance renews on 14 June.", ["insurance renewal", "car"]],
+  ["The user's sister lives in Montréal and works as a nurse.", ["sister", "montreal"]],
+  ["The project's database is PostgreSQL 16 on a managed service.", ["postgresql version", "which database"]],
+  ["The user is learning the cello, with lessons on Tuesdays.", ["cello lesson", "Tuesday"]],
+  ["The user's cat takes thyroid tablets twice a day.", ["cat tablets", "thyroid"]],
+  ["The user dislikes horror films but loves documentaries.", ["documentary", "horror film"]],
+  ["The spare key is with the neighbour in flat 12.", ["spare keys", "neighbours"]],
+  ["The user's passport expires in March 2029.", ["passport expiry", "2029"]],
+  ["用户对芒果过敏，吃了会起疹子。", ["芒果", "过敏", "我对什么过敏"]],
+  ["用户养了一只叫团子的橘猫。", ["猫", "团子", "我的猫叫什么"]],
+  ["用户每周三晚上去游泳。", ["游泳", "周三"]],
+  ["用户的妈妈住在成都，生日是十月五日。", ["妈妈生日", "成都"]],
+  ["用户不吃辣，也不喜欢香菜。", ["辣", "香菜", "忌口"]],
+  ["用户正在准备明年的注册会计师考试。", ["会计", "考试"]],
+  ["用户的房租每月十五号交，一共四千二。", ["房租", "什么时候交租"]],
+  ["用户喜欢喝乌龙茶，不加糖。", ["茶", "乌龙"]],
+  ["用户的自行车停在地下车库B区。", ["自行车在哪", "车库"]],
+  ["用户计划五月去云南旅行。", ["云南", "旅行计划"]],
+  ["用户的项目用 TypeScript 写，部署在 Cloudflare 上。", ["typescript", "部署在哪", "ＣＬＯＵＤＦＬＡＲＥ"]],
+  ["用户的iPhone去年换过电池。", ["iphone电池", "换电池"]],
+  ["用户晚上十一点以后不想收到提醒。", ["提醒", "晚上几点"]],
+  ["ユーザーは毎朝ラジオ体操をしている。", ["ラジオ", "体操"]],
+  ["ユーザーの好きな食べ物はうどんです。", ["うどん", "食べ物"]],
+];
