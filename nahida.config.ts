@@ -1,5 +1,6 @@
 import { defineConfig } from "nahida-sdk";
 import archive from "./src/plugins/archive/index.ts";
+import code from "./src/plugins/code/index.ts";
 import commands from "./src/plugins/commands/index.ts";
 import memory from "./src/plugins/memory/index.ts";
 import providers from "./src/plugins/providers/index.ts";
@@ -9,5 +10,17 @@ import { webFetch, webSearch } from "./src/plugins/web/index.ts";
 import workspace from "./src/plugins/workspace/index.ts";
 
 export default defineConfig({
-  plugins: [telegram, milky, onebot, providers, commands, workspace, memory, archive, webFetch, webSearch],
+  plugins: [
+    telegram,
+    milky,
+    onebot,
+    providers,
+    commands,
+    workspace,
+    memory,
+    archive,
+    webFetch,
+    webSearch,
+    code,
+  ],
 });
