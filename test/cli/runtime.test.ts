@@ -33,7 +33,9 @@ async function startWitness(edit = (toml) => toml) {
 
 test("by default there is no bucket, and Workers AI is left out", async () => {
   await using witness = await startWitness();
-  expect((await witness.seen()).bindings).toEqual(["DB", ...OBJECTS.map(({ name }) => name)].sort());
+  expect((await witness.seen()).bindings).toEqual(
+    ["DB", "PUBLIC_NETWORK", ...OBJECTS.map(({ name }) => name)].sort(),
+  );
 });
 
 test("uncommenting the bucket in wrangler.toml binds it", async () => {
