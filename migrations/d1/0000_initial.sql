@@ -7,7 +7,8 @@ CREATE TABLE `codes` (
 --> statement-breakpoint
 CREATE TABLE `fact_spaces` (
 	`id` integer PRIMARY KEY NOT NULL,
-	`name` text NOT NULL
+	`name` text NOT NULL,
+	`forgot_at` integer DEFAULT 0 NOT NULL
 );
 --> statement-breakpoint
 CREATE UNIQUE INDEX `fact_spaces_name_unique` ON `fact_spaces` (`name`);--> statement-breakpoint

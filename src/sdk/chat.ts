@@ -136,6 +136,8 @@ export interface Part extends RichText {
   buttons?: Button[][];
   /** The id of a preview that this takes the place of. If that is gone, it is sent as a new message. */
   replaces?: string;
+  /** The chat's highest known `sequence`. Once this part has arrived, its own is higher. */
+  after?: number;
 }
 
 /** A whole reply, for a channel that has a way to send all of it as one message. */

@@ -37,6 +37,6 @@ export interface Socket<Config = unknown> {
   auth: RouteAuth;
   /** The id of the `callSocket` that a frame answers. Any other frame goes to `handle`. */
   answers(frame: string): string | undefined;
-  /** Frames are handled one at a time, in order. One that rejects is kept and handled again later. */
+  /** The next frame starts once this one calls `receive`, or ends. One that rejects is kept and tried again. */
   handle(frame: string, context: InboundContext<Config>): Promise<void>;
 }

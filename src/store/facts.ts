@@ -8,7 +8,7 @@ import { factSpaces, facts } from "./schema.ts";
 // Every indexed term starts with its space's number, so a search reads no entry of any other space. Terms hold
 // only letters and digits, and this mark stands for the prefix until SQLite has looked the number up.
 const PREFIX = "@";
-const MAX_QUERY_TERMS = 64;
+const MAX_QUERY_TERMS = 240;
 
 export interface FactRow extends Omit<Fact, "scope"> {
   isShared: 0 | 1;
@@ -27,9 +27,10 @@ function prefixed(terms: SQLWrapper | string, spaceId: SQLWrapper): SQL {
   return sql`replace(${terms}, ${sql.raw(`'${PREFIX}'`)}, 's' || ${spaceId} || 'x')`;
 }
 
-/** An FTS5 query for any of a text's terms. Empty if it has none. */
+/** An FTS5 query for any of a text's terms, or for those at its start and its end. Empty if it has none. */
 export function matchFor(text: string): string {
-  const terms = [...new Set(termsOf(text))].slice(0, MAX_QUERY_TERMS);
+  const terms = [...new Set(termsOf(text))];
+  terms.splice(MAX_QUERY_TERMS / 2, Math.max(0, terms.length - MAX_QUERY_TERMS));
   return terms.map((term) => `"${PREFIX}${term}"`).join(" OR ");
 }
 
@@ -78,9 +79,28 @@ function idOf(space: string): SQL<number> {
   return sql`(SELECT id FROM ${factSpaces} WHERE name = ${space})`;
 }
 
-export async function deleteFacts(database: Database, space: string, id: number | "all"): Promise<number> {
-  const which = and(eq(facts.space, idOf(space)), id === "all" ? undefined : eq(facts.id, id));
-  return (await database.delete(facts).where(which).returning({ id: facts.id })).length;
+/** `spaces` are those of one person's accounts, or one group's. */
+export async function deleteFacts(
+  database: Database,
+  spaces: [string, ...string[]],
+  id: number | "all",
+): Promise<number> {
+  const ids = database.select({ id: factSpaces.id }).from(factSpaces).where(inArray(factSpaces.name, spaces));
+  const which = and(inArray(facts.space, ids), id === "all" ? undefined : eq(facts.id, id));
+  const forgot = { forgotAt: Date.now() };
+  const [deleted] = await database.batch([
+    database.delete(facts).where(which).returning({ id: facts.id }),
+    database
+      .insert(factSpaces)
+      .values({ name: spaces[0], ...forgot })
+      .onConflictDoUpdate({ target: factSpaces.name, set: forgot }),
+  ]);
+  return deleted.length;
+}
+
+export async function lastForgotAt(database: Database, space: string): Promise<number> {
+  const row = await database.select().from(factSpaces).where(eq(factSpaces.name, space)).get();
+  return row?.forgotAt ?? 0;
 }
 
 /**

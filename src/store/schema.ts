@@ -131,6 +131,8 @@ export const totals = sqliteTable("totals", {
 export const factSpaces = sqliteTable("fact_spaces", {
   id: integer().primaryKey(),
   name: text().notNull().unique(),
+  /** When something was last forgotten here. Nothing said before then is consolidated, or it could come back. */
+  forgotAt: integer("forgot_at").notNull().default(0),
 });
 
 /** Triggers keep `terms` in the full-text table `fact_terms`, which can be dropped and rebuilt from here. */

@@ -267,3 +267,14 @@ test("under always, another bot's command is left alone, and silence does not co
   expect(bot.model.requests.map(lastWords)).toEqual(["a", "b", "c", "d"]);
   expect(bot.telegram.sent).toEqual([]);
 });
+
+test("an aside that an edit has turned into a question is answered once, however often it is edited again", async () => {
+  const bot = await startBot();
+  const aside = await say(bot, OWNER, "hello");
+  await bot.post(bot.telegram.edit(aside, "Nahida hello"));
+  await bot.replies(1, GROUP);
+  await bot.ask("other", { chat: GROUP });
+  await bot.post(bot.telegram.edit(aside, "Nahida hello"));
+  await bot.settled(SESSION);
+  expect(await bot.replies(2, GROUP)).toEqual(["echo: Nahida hello", "echo: other"]);
+});

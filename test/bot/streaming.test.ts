@@ -116,3 +116,18 @@ test("set-up gives every chat a guest's menu in each language, and an owner's ch
   expect(names(GROUP)).not.toContain("new");
   expect(bot.telegram.menu(2, "zh")[0].description).toBe("列出命令");
 });
+
+test("a preview that can no longer be edited is removed when the answer comes", async () => {
+  const bot = await startBot();
+  bot.telegram.intercept(
+    ({ method }) =>
+      method === "editMessageText" && {
+        error_code: 400,
+        description: "Bad Request: message can't be edited",
+      },
+  );
+  bot.probe.respond = () => bot.replies(1, GROUP).then(() => "done");
+  await bot.send([["act"]], { chat: GROUP });
+  await bot.settled(SESSION);
+  expect(shown(bot, GROUP)).toEqual(["results: done"]);
+});

@@ -168,3 +168,29 @@ test("a chat's past messages are found by words and time, across conversations",
   expect(await search({ query: "kettle", after: "2026-02-01" })).toContain("Nothing matches");
   expect(await search({ query: "sky", before: undefined })).toContain("a blue sky");
 });
+
+test("a word at the end of a long Chinese message recalls its fact", async () => {
+  const bot = await startBot();
+  await bot.ask("/memory add 用户对花生过敏");
+  await bot.ask(
+    `${Array.from({ length: 600 }, (_, n) => String.fromCodePoint(0x5000 + n)).join("")}，菜里有花生能吃吗`,
+  );
+  expect(bot.model.requests[0].lastUserText).toContain("花生过敏");
+});
+
+test("a forgotten fact is not drawn again from the run that forgot it, or from another topic", async () => {
+  const bot = await startBot({ settings: { memory: { consolidateAfterMinutes: 0.04 } } });
+  const [one, other] = [
+    { chat: GROUP, topic: 36 },
+    { chat: GROUP, topic: 40 },
+  ];
+  const id = idIn(await bot.ask([["memory_write", { text: "The code word is heron." }]], one));
+  await bot.ask([["memory_forget", { id }]], other);
+  await bot.ask("something new", one);
+  await until(() => expect(bot.logged("duty.failed")).not.toEqual([]));
+  const read = bot.model.requests.filter(isConsolidation).map(({ lastUserText }) => lastUserText);
+  expect(read.filter((text) => /heron|memory_forget/.test(text))).toEqual([]);
+  expect(await bot.sql(`telegram:${GROUP}:40`, "SELECT json -> 'unconsolidated' AS due FROM state")).toEqual([
+    { due: null },
+  ]);
+});

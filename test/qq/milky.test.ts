@@ -168,3 +168,26 @@ test("a forward is read within its limits, and nothing in it is a command", asyn
   expect(lastSeen(bot).text).toContain("could not be fetched");
   expect(bot.logged("qq.forward_unavailable")[0].error).toContain("over 4000000 bytes");
 });
+
+test("an earlier reply with the same words is no proof that a broken send arrived", async () => {
+  const { bot, qq, ask } = await startQq("milky/yogurt");
+  bot.model.respond(() => "好的");
+  await ask("one");
+  const faults = ["breaks before"];
+  qq.fault = (action) => (action.startsWith("send_") ? faults.shift() : undefined);
+  await ask("two");
+  expect(texts(qq.sent)).toEqual(["好的", "好的"]);
+});
+
+test("what someone asked while banned is not fetched and served once the ban is lifted", async () => {
+  const { bot, qq, ask } = await startQq("milky/yogurt");
+  const guest = { group: GROUP, from: GUEST };
+  await ask([{ at: SELF }, "hi"], guest);
+  await ask(`/ban milky:${GUEST}`);
+  await qq.say([{ at: SELF }, "while banned"], guest);
+  await qq.say("/memory add planted", guest);
+  await ask(`/unban milky:${GUEST}`);
+  await ask([{ at: SELF }, "back"], guest);
+  await bot.settled(`milky:group:${GROUP}`);
+  expect(texts(qq.sent).slice(3)).toEqual(["echo: back"]);
+});

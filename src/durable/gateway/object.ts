@@ -1,5 +1,6 @@
 import { DurableObject } from "cloudflare:workers";
-import type { Socket } from "nahida-sdk";
+import type { InboundContext, Socket } from "nahida-sdk";
+import { sessionIdOf } from "../../core/access.ts";
 import { withTimeout } from "../../core/time.ts";
 import { registry } from "../../host/bot.ts";
 import type { Owned } from "../../host/registry.ts";
@@ -19,6 +20,7 @@ export class GatewayDurableObject extends DurableObject<Env> {
   readonly #kept = new KeptFrames(this.ctx.storage);
   /** A call keeps the object awake, so these need no storage. */
   readonly #calls = new Map<string, { on: WebSocket; settle(answer: SocketAnswer): void }>();
+  readonly #chats = new Map<string, Promise<void>>();
   #line: Promise<void> = Promise.resolve();
   #inLine = 0;
 
@@ -64,14 +66,19 @@ export class GatewayDurableObject extends DurableObject<Env> {
     const id = this.#socket().item.answers(frame);
     if (id !== undefined) return this.#calls.get(id)?.settle({ status: "answered", frame });
 
+    // The next frame starts once this one's event is in its chat's line, so that a slow chat holds up no other.
+    const [earlier, passed] = [this.#line, Promise.withResolvers<void>()];
+    this.#line = passed.promise;
     this.#inLine++;
-    this.#line = this.#line.then(async () => {
-      await this.#handle(frame).catch((error: unknown) => {
-        log.error("frame.failed", { error, kept: this.#kept.add(frame) });
-      });
+    try {
+      await earlier;
+      await this.#handle(frame, passed.resolve);
+    } catch (error) {
+      log.error("frame.failed", { error, kept: this.#kept.add(frame) });
+    } finally {
       this.#inLine--;
-    });
-    await this.#line;
+      passed.resolve();
+    }
   }
 
   override webSocketClose(socket: WebSocket): void {
@@ -98,11 +105,22 @@ export class GatewayDurableObject extends DurableObject<Env> {
     return socket;
   }
 
-  async #handle(frame: string): Promise<void> {
+  async #handle(frame: string, onReceive?: () => void): Promise<void> {
     const { plugin, item } = this.#socket();
     const bot = await recentBot(this.env);
-    await withTimeout(HANDLE_SECONDS, undefined, (signal) =>
-      item.handle(frame, inboundContext(this.env, bot, plugin, signal)),
-    );
+    await withTimeout(HANDLE_SECONDS, undefined, (signal) => {
+      const context = inboundContext(this.env, bot, plugin, signal);
+      const receive: InboundContext["receive"] = (event) => {
+        onReceive?.();
+        return this.#inOrder(sessionIdOf(event.chat), () => context.receive(event));
+      };
+      return item.handle(frame, { ...context, receive });
+    });
+  }
+
+  #inOrder(session: string, work: () => Promise<void>): Promise<void> {
+    const turn = (this.#chats.get(session) ?? Promise.resolve()).then(work, work);
+    this.#chats.set(session, turn);
+    return turn.finally(() => this.#chats.get(session) === turn && this.#chats.delete(session));
   }
 }

@@ -3,7 +3,7 @@ import { DurableObject } from "cloudflare:workers";
 import type { ChannelEvent, Chat, ChatChange } from "nahida-sdk";
 import { lastBot, recentBot } from "../current-bot.ts";
 import { type Env, sessionFor } from "../env.ts";
-import { accept, rememberLanguage } from "./intake/accept.ts";
+import { accept, rememberLanguage, skipRefused } from "./intake/accept.ts";
 import { applyChange } from "./intake/changes.ts";
 import { Doorstep, redeem, secretCodeIn } from "./intake/strangers.ts";
 import type { Notice } from "./sending/outbox.ts";
@@ -91,7 +91,10 @@ export class SessionDurableObject extends DurableObject<Env> {
       const line = secret.purpose === "claim" ? "start" : "whoami";
       return this.#admit({ type: "command", key, chat, sender, line }, movedTo);
     }
-    if (standing && !standing.caller) return this.#doorstep.meet(event, standing);
+    if (standing && !standing.caller) {
+      if (known) skipRefused(known, event, bot);
+      return this.#doorstep.meet(event, standing);
+    }
 
     const session = this.#existing() ?? this.#create(chat);
     if (movedTo) session.state.movedTo = movedTo;

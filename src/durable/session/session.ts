@@ -101,6 +101,7 @@ export class Session {
   /** Marks the conversation as holding outside text. The commit that stores that text saves the mark. */
   taint(): void {
     this.state.tainted = true;
+    if (this.state.unconsolidated) this.state.unconsolidated.tainted = true;
   }
 
   /** Commits, and starts any work that this has made. `standing` is one that was read just now. */

@@ -1,6 +1,6 @@
 import { type Caller, type Chat, explain, type GroupSettings, NahidaError, type Sender } from "nahida-sdk";
+import { clipTokens } from "../../agent/tokens.ts";
 import { groupIdOf, identityOf, roleOf, spaceOf } from "../../core/access.ts";
-import { head } from "../../core/clip.ts";
 import { utcDay } from "../../core/time.ts";
 import type { Bot } from "../../host/bot.ts";
 import { driverError } from "../../store/database.ts";
@@ -11,7 +11,7 @@ import type { Env } from "../env.ts";
 import type { Ledger, LedgerMark } from "./models/ledger.ts";
 
 /** How much of a message its facts are searched by. */
-const RECALL_BY = 500;
+const RECALL_TOKENS = 400;
 
 /** The shared rows as they are now, for one person in one chat. It takes one round trip to D1. */
 export interface Standing {
@@ -52,7 +52,12 @@ export async function readStanding(
     chat.kind === "group"
       ? { group: groupIdOf(chat), groupSpace: spaceOf(chat, identity) }
       : { group: null, groupSpace: null };
-  const query = { identity, day: utcDay(Date.now()), match: matchFor(head(text, RECALL_BY)), ...place };
+  const query = {
+    identity,
+    day: utcDay(Date.now()),
+    match: matchFor(clipTokens(text, RECALL_TOKENS)),
+    ...place,
+  };
   const mark = ledger?.mark();
   const { bot, row } = await readWithBot(env, (database, knownVersion) =>
     readSnapshot(database, { ...query, knownVersion }),

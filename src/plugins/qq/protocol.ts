@@ -84,7 +84,8 @@ export interface Protocol<Config extends SharedConfig> {
   /** The channel's id. */
   id: string;
   login(context: PluginContext<Config>): Promise<{ id: number; name: string }>;
-  send(peer: Peer, segments: Outgoing[], context: PluginContext<Config>): Promise<Sent>;
+  /** `after` is `Part.after`. */
+  send(peer: Peer, segments: Outgoing[], context: PluginContext<Config>, after?: number): Promise<Sent>;
   upload(peer: Peer, file: { name: string; uri: DataUri }, context: PluginContext<Config>): Promise<void>;
   message(peer: Peer, id: string, context: PluginContext<Config>): Promise<Post>;
   forward(id: string, context: PluginContext<Config>): Promise<Forwarded[]>;

@@ -33,12 +33,12 @@ export async function sendPart<Config extends SharedConfig>(
   const segments: Outgoing[] = segmentsOf(part, chat.kind === "group" ? ["mention", "face"] : ["face"]);
   if (part.replyTo) segments.unshift({ type: "reply", data: { message_seq: Number(part.replyTo) } });
   try {
-    return await protocol.send(peer, segments, context);
+    return await protocol.send(peer, segments, context, part.after);
   } catch (error) {
     // The quoted message may be recalled, the member gone, or faces unsupported.
     if (!(error instanceof QqRefusal) || segments.every(({ type }) => type === "text")) throw error;
     context.log.warn("qq.sent_plain", { error });
-    return protocol.send(peer, segmentsOf(part, []), context);
+    return protocol.send(peer, segmentsOf(part, []), context, part.after);
   }
 }
 

@@ -23,6 +23,8 @@ import { reasonToSleep } from "./triggers.ts";
 const MAX_WAITING = 200;
 /** An album has no count and no end mark. Its parts follow each other within this long. */
 const ALBUM_WAIT = 1000;
+/** Of one sender in a group. */
+const MAX_QUEUED_COMMANDS = 2;
 const BUSY_NOTICE_EVERY = 10 * MINUTE;
 
 /** What becomes of an event. One that is ignored stays as context if it is an `aside`. */
@@ -57,7 +59,13 @@ function amendment({ inbox, state }: Session, message: IncomingMessage): Fate | 
 }
 
 /** Only an edit of the latest question, or one that now addresses the bot, is worth a new answer. */
-function reasonToSkipEdit({ state, inbox, asides }: Session, message: IncomingMessage): Fate | undefined {
+function reasonToSkipEdit(
+  { state, store, inbox, asides }: Session,
+  message: IncomingMessage,
+): Fate | undefined {
+  const asAside = { ignored: "It is an edit of an earlier message.", aside: message };
+  // An album's text is that of all its parts, so no edit of one can be compared with it.
+  if (message.album) return asAside;
   const taking = inbox.find(state.run?.trigger)?.item;
   const last =
     taking?.type === "message"
@@ -69,7 +77,7 @@ function reasonToSkipEdit({ state, inbox, asides }: Session, message: IncomingMe
       : undefined;
   }
   const original = asides.messages().find((aside) => aside.messageId === message.messageId && !aside.edited);
-  return original ? undefined : { ignored: "It is an edit of an earlier message.", aside: message };
+  return original && !wasSeen(store, `edit:${message.messageId}`) ? undefined : asAside;
 }
 
 function busy(text: Texts): Fate & { ignored: string } {
@@ -98,10 +106,17 @@ function reasonToHoldBack(
 }
 
 /** Commands cost no tokens, but each writes rows and takes a turn at the channel's pace. */
-function reasonToRefuseCommand(session: Session, { bot, caller, sender }: Standing): Fate | undefined {
+function reasonToRefuseCommand(
+  session: Session,
+  { bot, caller, sender }: Standing,
+  lane: Lane,
+): Fate | undefined {
   if (!caller || caller.role === "owner") return undefined;
+  const ahead = lane === "queue" ? session.inbox.rows(lane) : [];
+  const queued = ahead.filter(({ item }) => item.type === "command" && item.sender.id === sender.id);
   const isCrowded =
-    session.chat.kind === "group" && session.outbox.unsent() >= bot.settings.groups.maxWaiting;
+    session.chat.kind === "group" &&
+    (session.outbox.unsent() >= bot.settings.groups.maxWaiting || queued.length >= MAX_QUEUED_COMMANDS);
   return isCrowded || !session.commandRate.take(caller.identity)
     ? busy(session.texts(bot, sender))
     : undefined;
@@ -130,12 +145,8 @@ function fateOf(session: Session, event: ChannelEvent, bot: Bot, standing: Stand
       line: line ?? "",
       repliedTo: message?.quote?.sender?.id,
     } as const;
-    return (
-      (standing && reasonToRefuseCommand(session, standing)) ?? {
-        add,
-        lane: !command || command.immediate ? "now" : "queue",
-      }
-    );
+    const lane = !command || command.immediate ? "now" : "queue";
+    return (standing && reasonToRefuseCommand(session, standing, lane)) ?? { add, lane };
   }
 
   const early =
@@ -153,6 +164,17 @@ function noteGap(session: Session, sequence: number): void {
   const highest = highestSequence(session);
   if (highest === 0 || sequence <= highest + 1 || !channelOf(session.chat).item.backfill) return;
   state.gap = { after: state.gap?.after ?? highest, before: sequence };
+}
+
+/** A request that was turned away must not pass for a gap, and be served once its sender is let in. */
+export function skipRefused(session: Session, event: ChannelEvent, { settings }: Bot): void {
+  if (event.type !== "message" || event.sequence === undefined) return;
+  if (reasonToSleep(event, "mention", settings) && commandLineOf(event, settings) === undefined) return;
+  const { sequence } = event;
+  session.commit(() => {
+    noteGap(session, sequence);
+    session.state.sequence = Math.max(sequence, session.state.sequence ?? 0);
+  });
 }
 
 /** Inside a commit. Notices come with no sender, and are written in this language. */
@@ -178,7 +200,7 @@ export function accept(
     throw new NahidaError(`${MAX_WAITING} events are waiting already.`);
   if ("ignored" in fate) session.log.info("event.ignored", { key, reason: fate.ignored });
 
-  const { sequence, album } = event.type === "message" ? event : {};
+  const { sequence, album, edited } = event.type === "message" ? event : {};
   session.commit(() => {
     const { state } = session;
     state.hasLeft = undefined;
@@ -190,6 +212,7 @@ export function accept(
       return;
     }
     firstSight(store, `event:${key}`);
+    if (edited) firstSight(store, `edit:${event.messageId}`);
     rememberLanguage(session, sender.language);
     if (sequence !== undefined) state.sequence = Math.max(sequence, state.sequence ?? 0);
     const readyAt = album ? Date.now() + ALBUM_WAIT : 0;

@@ -1,3 +1,4 @@
+/// <reference types="node" />
 import { constants, inflateSync } from "node:zlib";
 import { InputError } from "nahida-sdk";
 

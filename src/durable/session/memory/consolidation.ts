@@ -4,7 +4,7 @@ import { chainOf, taggedModel } from "../../../agent/routing.ts";
 import { estimateTokens } from "../../../agent/tokens.ts";
 import { spaceOf } from "../../../core/access.ts";
 import { HOUR, MINUTE } from "../../../core/time.ts";
-import { changeFacts, readFacts, searchFacts } from "../../../store/facts.ts";
+import { changeFacts, lastForgotAt, readFacts, searchFacts } from "../../../store/facts.ts";
 import { callModel, chatModels } from "../models/model-calls.ts";
 import type { Session } from "../session.ts";
 import { type Admitted, isAdmitted } from "../standing.ts";
@@ -25,10 +25,11 @@ type Pending = NonNullable<State["unconsolidated"]>;
 export function scheduleConsolidation(
   { state }: Session,
   { bot }: Admitted,
-  { from, sender }: RunState,
+  { from, sender, erasures }: RunState,
 ): void {
   const wait = bot.settings.memory.consolidateAfterMinutes * MINUTE;
-  if (wait === 0) return;
+  // A run in which something was forgotten speaks of that very thing.
+  if (wait === 0 || erasures !== state.erasures) return;
   const earlier = state.unconsolidated ?? {
     from,
     latestAt: Date.now() + LONGEST_WAITS * wait,
@@ -47,10 +48,13 @@ async function consolidate(session: Session, standing: Admitted, pending: Pendin
     taggedModel(models, "memory", current) ?? taggedModel(models, "cheap", current),
     current,
   ]);
-  const transcript = transcriptOf(session.history.since(pending.from, MAX_ROWS));
-  if (transcript === "" || chain.length === 0 || settings.memory.consolidateAfterMinutes === 0) return;
-
+  if (chain.length === 0 || settings.memory.consolidateAfterMinutes === 0) return;
+  const { erasures } = session.state;
   const space = spaceOf(session.chat, caller.person);
+  const forgotAt = await lastForgotAt(await session.database(), space);
+  const transcript = transcriptOf(session.history.since(pending.from, MAX_ROWS, forgotAt));
+  if (transcript === "") return;
+
   const related = await searchFacts(
     await session.database(),
     space,
@@ -63,7 +67,6 @@ async function consolidate(session: Session, standing: Admitted, pending: Pendin
       [...related, ...newest].filter((fact) => !fact.isShared).map((fact) => [fact.id, fact]),
     ).values(),
   ];
-  const erasures = session.state.erasures;
   const changes = await withFailover(
     chain,
     { retries: 0, signal: NEVER, log: session.log },

@@ -3,6 +3,7 @@ import { MAX_FACT_LENGTH } from "../../../agent/consolidation.ts";
 import { spaceOf } from "../../../core/access.ts";
 import { changeFacts, deleteFacts, type FactRow, readFacts, searchFacts } from "../../../store/facts.ts";
 import { SHARED_SPACE } from "../../../store/files.ts";
+import { identitiesOf } from "../../../store/people.ts";
 import type { Session } from "../session.ts";
 import type { Admitted } from "../standing.ts";
 import { searchHistory } from "../storage/history-search.ts";
@@ -68,8 +69,17 @@ export function memoryService(
         throw new PermissionDenied("Only an owner may erase all of a group's memory.");
       }
       const [fact] = id === "all" ? [] : await readFacts(await session.database(), space, 1, id);
-      const count = await deleteFacts(await session.database(), fact?.isShared ? sharedSpace() : space, id);
-      if (count > 0 || id === "all") session.commit(() => dropUnconsolidated(session));
+      if (id !== "all" && !fact) return 0;
+      // A linked account's facts from before the link are out of sight, but still this person's.
+      const isPerson = id === "all" && chat.kind === "private";
+      const linked = isPerson ? await identitiesOf(await session.database(), caller.identity) : [];
+      const others = linked.map((identity) => spaceOf(chat, identity));
+      const count = await deleteFacts(
+        await session.database(),
+        [fact?.isShared ? sharedSpace() : space, ...others],
+        id,
+      );
+      session.commit(() => dropUnconsolidated(session));
       return count;
     },
     async searchHistory(query) {

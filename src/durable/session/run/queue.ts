@@ -102,6 +102,7 @@ export class Queue implements Duty {
       trigger: seq,
       from,
       startedAt: Date.now(),
+      erasures: session.state.erasures,
       steps: 0,
       resets: 0,
       started: [],

@@ -41,8 +41,8 @@ async function messageEntry(run: LiveRun, given: IncomingMessage): Promise<UserE
   if (given.unexpanded !== undefined || given.attachments?.length) run.commit(() => undefined);
   const message = given.unexpanded === undefined ? given : await expanded(run, given);
   const { attachments = [], quote, forwardedFrom } = message;
-  const quotesAnother = quote?.sender && quote.sender.id !== message.sender.id;
-  if (forwardedFrom !== undefined || quotesAnother) session.taint();
+  // One's own message can be a forward or a card, so any quote but of the bot counts.
+  if (forwardedFrom !== undefined || quote?.sender) session.taint();
   session.emit(bot, "message.received", { message, caller });
 
   const text = await forHistory(session, bot, frameMessage(message, caller, session.timeZone(bot)));

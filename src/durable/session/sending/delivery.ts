@@ -6,6 +6,7 @@ import { channelOf, SENDING } from "../../../host/channels.ts";
 import { configOf } from "../../../host/plugin-context.ts";
 import { lastBot } from "../../current-bot.ts";
 import type { Session } from "../session.ts";
+import { highestSequence } from "../storage/asides.ts";
 import type { OutboxItem } from "./outbox.ts";
 import { ownersOf, tellOwners } from "./owners.ts";
 
@@ -64,7 +65,7 @@ export async function deliver(session: Session, bot: Bot, item: OutboxItem): Pro
   switch (item.type) {
     case "part": {
       const sent = await session.callChannel(bot, SENDING, (channel, chat, context) =>
-        channel.send(chat, item.part, context),
+        channel.send(chat, { ...item.part, after: highestSequence(session) }, context),
       );
       session.emit(bot, "message.sent", { chat: session.chat, part: item.part });
       return sent;

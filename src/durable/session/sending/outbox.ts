@@ -14,7 +14,7 @@ import { type Delivered, deliver, itemsFor, withoutMessageIds } from "./delivery
 const GIVE_UP_AFTER = DAY;
 const FAILURES_KEPT = 50;
 const MAX_MOVES = 3;
-const MAX_UPLOADS = 6;
+const MAX_RESETS = 3;
 
 /** For another session, which picks the language. It drops a key that it has seen. */
 export interface Notice {
@@ -157,15 +157,17 @@ export class Outbox implements Duty {
     const { seq, item } = row;
     let sent: Delivered | undefined;
     try {
-      if (item.type === "file") this.#countUpload(row);
+      if (item.type === "file") this.#countUpload();
       // A first try does not wait for D1. A later one may need a token that has been put right since.
       const bot = (row.attempts === 0 ? lastBot(session.env) : undefined) ?? (await recentBot(session.env));
       const current = row.at <= (session.state.movedAt ?? 0) ? withoutMessageIds(item) : item;
       sent = current && (await deliver(session, bot, current));
     } catch (error) {
       if (error instanceof ChannelError && error.change) await applyChange(session, error.change);
+      store.state.uploadsBegun = undefined;
       return store.commit(() => this.#fail(row, error));
     }
+    store.state.uploadsBegun = undefined;
     store.commit(() => {
       this.#remove(seq, seq + (item.type === "bundle" ? item.bundle.parts.length : 0));
       if (sent?.sequence === highestSequence(session) + 1) session.state.sequence = sent.sequence;
@@ -174,11 +176,14 @@ export class Outbox implements Duty {
   }
 
   /** Counted beforehand, since a large file can reset the object, and would then do so for ever. */
-  #countUpload({ seq, attempts, dueAt }: OutboxRow): void {
-    if (attempts >= MAX_UPLOADS)
-      throw new ChannelError("The file could not be sent, after several tries.", { permanent: true });
+  #countUpload(): void {
     const { store } = this.#session;
-    store.commit(() => recordAttempt(store).run({ seq, attempts: attempts + 1, dueAt, failure: null }));
+    const begun = store.state.uploadsBegun ?? 0;
+    if (begun >= MAX_RESETS)
+      throw new ChannelError("The bot was reset each time that it sent this file.", { permanent: true });
+    store.commit(() => {
+      store.state.uploadsBegun = begun + 1;
+    });
   }
 
   #remove(first: number, last: number): void {

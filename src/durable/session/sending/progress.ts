@@ -3,7 +3,7 @@ import { withoutPossibleSignal } from "../../../agent/reply-signals.ts";
 import { ellipsize, head } from "../../../core/clip.ts";
 import { renderParts } from "../../../core/rich-text/parts.ts";
 import { SECOND } from "../../../core/time.ts";
-import { channelOf } from "../../../host/channels.ts";
+import { channelOf, SENDING } from "../../../host/channels.ts";
 import { configOf } from "../../../host/plugin-context.ts";
 import type { Session } from "../session.ts";
 import type { Admitted } from "../standing.ts";
@@ -113,7 +113,9 @@ export class Progress {
     const session = this.#session;
     try {
       const draft = 1 + (this.#run.startedAt % 1_000_000_000);
-      const id = await session.callChannel(this.#standing.bot, CALL, (channel, chat, context) =>
+      // A group's first preview is a message, whose id must not be lost to a short timeout.
+      const limits = session.chat.kind === "group" && !part.replaces ? SENDING : CALL;
+      const id = await session.callChannel(this.#standing.bot, limits, (channel, chat, context) =>
         channel.previews?.show(chat, part, draft, context),
       );
       if (id === undefined || id === part.replaces) return;

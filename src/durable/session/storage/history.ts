@@ -24,7 +24,12 @@ const insertRow = statement((database) =>
 );
 const selectPage = statement((database) =>
   database
-    .select({ seq: history.seq, entry: history.entry, bytes: sql<number>`octet_length(entry)` })
+    .select({
+      seq: history.seq,
+      at: history.at,
+      entry: history.entry,
+      bytes: sql<number>`octet_length(entry)`,
+    })
     .from(history)
     .where(and(gte(history.seq, param("from")), lt(history.seq, param("before"))))
     .orderBy(desc(history.seq))
@@ -42,13 +47,14 @@ export class History {
     this.#tail = store.copy(() => this.since(store.state.view.from, MAX_TAIL_ROWS));
   }
 
-  /** About `most` of the newest rows from `from` on, in view or not. */
-  since(from: number, most: number): Row[] {
+  /** About `most` of the newest rows from `from` on, in view or not, that were stored after a time. */
+  since(from: number, most: number, after = -1): Row[] {
     const rows: Row[] = [];
     let total = 0;
     for (let more = true; more && rows.length < most && total < MAX_TAIL_BYTES; ) {
       const page = selectPage(this.#store).all({ from, before: rows.at(-1)?.seq ?? Number.MAX_SAFE_INTEGER });
-      for (const { seq, entry, bytes } of page) {
+      for (const { seq, at, entry, bytes } of page) {
+        if (at <= after) return rows.reverse();
         rows.push({ seq, entry });
         total += bytes;
       }

@@ -12,6 +12,8 @@ export interface RunState {
   /** The run's first row of history. */
   from: number;
   startedAt: number;
+  /** `State.erasures` when it started. */
+  erasures: number;
   steps: number;
   /** Resets since anything was last committed. */
   resets: number;
@@ -54,6 +56,8 @@ export interface State {
   streaks: Record<string, { count: number; at: number }>;
   /** The role and language that this chat's command menu was set for. */
   menu?: string;
+  /** How often the file at the head of the outbox has been begun with no outcome. */
+  uploadsBegun?: number;
   blobBytes: number;
   /** The rows that no facts have been drawn from yet, when that is due, and who pays for it. */
   unconsolidated?: {

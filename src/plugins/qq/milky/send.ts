@@ -16,6 +16,14 @@ const loginSchema = z.object({ uin: z.int(), nickname: z.string() });
 /** An answer of `ok` is a success, whatever else it holds. */
 const sentSchema = z.object({ message_seq: z.int().optional() }).catch({});
 
+interface Call {
+  action: string;
+  input: object;
+  seconds: number;
+  words: string;
+  after?: number;
+}
+
 export async function login(context: Context): Promise<{ id: number; name: string }> {
   const { uin, nickname } = await callApi(context, "get_login_info", {}, loginSchema, SECONDS.asking);
   return { id: uin, name: nickname };
@@ -25,7 +33,12 @@ export async function login(context: Context): Promise<{ id: number; name: strin
  * Learns what became of a send that got no answer. The outbox tries again if
  * the server is down or the chat's history lacks the `words`. Where nothing tells, the send is given up.
  */
-async function settle(silence: MilkySilence, peer: Peer, words: string, context: Context): Promise<Sent> {
+async function settle(
+  silence: MilkySilence,
+  peer: Peer,
+  { words, after = 0 }: Call,
+  context: Context,
+): Promise<Sent> {
   const self = await login(context).catch(() => undefined);
   if (!self) throw new ChannelError(silence.message, { fix: silence.fix });
   const doubt = new QqDoubt(`${silence.message} It may have arrived, so it is not sent again.`);
@@ -35,9 +48,9 @@ async function settle(silence: MilkySilence, peer: Peer, words: string, context:
   const latest = await historyPage(peer, { limit: 30, seconds: SECONDS.asking }, context).catch(() => {
     throw doubt;
   });
-  const own = latest.findLast(({ sender_id, time, segments }) => {
+  const own = latest.findLast(({ sender_id, message_seq, time, segments }) => {
     const said = segmentsIn(segments).map((segment) => (segment.type === "text" ? segment.text : ""));
-    const isRecent = Date.now() / 1000 - time < RECENT_SECONDS;
+    const isRecent = message_seq > after && Date.now() / 1000 - time < RECENT_SECONDS;
     return sender_id === self.id && isRecent && squeezed(said) === words;
   });
   if (!own) throw new ChannelError(`${silence.message} It did not arrive.`);
@@ -49,24 +62,24 @@ function squeezed(texts: string[]): string {
   return texts.join("").replace(/\s+/g, "");
 }
 
-async function deliver(
-  peer: Peer,
-  call: { action: string; input: object; seconds: number; words: string },
-  context: Context,
-): Promise<Sent> {
+async function deliver(peer: Peer, call: Call, context: Context): Promise<Sent> {
   try {
     const input = { ...target(peer), ...call.input };
     return { sequence: (await callApi(context, call.action, input, sentSchema, call.seconds)).message_seq };
   } catch (error) {
-    if (error instanceof MilkySilence) return settle(error, peer, call.words, context);
+    if (error instanceof MilkySilence) return settle(error, peer, call, context);
     throw error;
   }
 }
 
-export function send(peer: Peer, message: Outgoing[], context: Context): Promise<Sent> {
+export function send(peer: Peer, message: Outgoing[], context: Context, after?: number): Promise<Sent> {
   const action = peer.scene === "group" ? "send_group_message" : "send_private_message";
   const words = squeezed(message.map(({ type, data }) => (type === "text" ? data.text : "")));
-  return deliver(peer, { action, input: { message }, seconds: secondsToSend(message), words }, context);
+  return deliver(
+    peer,
+    { action, input: { message }, seconds: secondsToSend(message), words, after },
+    context,
+  );
 }
 
 export async function upload(

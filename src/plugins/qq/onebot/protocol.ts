@@ -9,6 +9,7 @@ import { content, forwardedIn, integer, member, segmentsIn } from "./messages.ts
 const loginSchema = z.object({ user_id: integer, nickname: z.string() });
 const quotedSchema = z.object({
   message_type: z.string(),
+  target_id: integer.optional().catch(undefined),
   self_id: integer.optional(),
   group_id: integer.nullish(),
   sender: member.extend({ user_id: integer }),
@@ -83,12 +84,15 @@ export const protocol: Protocol<Config> = {
       quotedSchema,
       SECONDS.asking,
     );
-    const { message_type, group_id, sender, self_id = sender.user_id, message } = quoted;
+    const { message_type, group_id, sender, self_id, target_id, message } = quoted;
+    const isOursToThem = async (): Promise<boolean> =>
+      sender.user_id === (self_id ?? (await protocol.login(context)).id) &&
+      (target_id ?? peer.id) === peer.id;
     // Ids are shared by all chats, and LLBot makes one up for a message that it cannot find.
     const isHere =
       peer.scene === "group"
         ? message_type === "group" && (group_id ?? peer.id) === peer.id
-        : message_type === "private" && (sender.user_id === peer.id || sender.user_id === self_id);
+        : message_type === "private" && (sender.user_id === peer.id || (await isOursToThem()));
     if (!isHere) throw new QqRefusal("OneBot gave a message of another chat.");
     return { sender: senderOf({ ...sender, id: sender.user_id }), segments: segmentsIn(message, peer) };
   },
