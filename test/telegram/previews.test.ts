@@ -79,7 +79,12 @@ describe("in a group", () => {
     telegram.remove(view()[0]);
     await answer("**Done**");
     expect(view()).toMatchObject([{ html: "<b>Done</b>", threadId: 36 }]);
-    expect(telegram.calls).toHaveLength(3);
+    expect(telegram.calls.map(({ method }) => method)).toEqual([
+      "sendMessage",
+      "editMessageText",
+      "deleteMessage",
+      "sendMessage",
+    ]);
   });
 
   test("an edit whose formatting is refused is made as plain text", async () => {

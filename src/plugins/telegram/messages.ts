@@ -77,3 +77,10 @@ export async function deleteMessage(chat: Chat, id: string, context: Context): P
     if (!isGone(error)) throw error;
   }
 }
+
+/** A preview that cannot be edited would stay beside the answer. The answer goes out whatever comes of this. */
+export function clearAway(chat: Chat, id: string, context: Context): Promise<void> {
+  return deleteMessage(chat, id, context).catch((error: unknown) =>
+    context.log.warn("telegram.preview_left", { error }),
+  );
+}

@@ -3,7 +3,7 @@ import { type Context, callChat, isRefusal } from "./api.ts";
 import type { Config } from "./config.ts";
 import { toHtml, toPlainText } from "./html.ts";
 import { mutePlainText, muteRichText } from "./mentions.ts";
-import { type Body, createMessage, deleteMessage, editMessage, isGone } from "./messages.ts";
+import { type Body, clearAway, createMessage, editMessage, isGone } from "./messages.ts";
 
 const BURST = 3;
 
@@ -56,11 +56,7 @@ export async function send(chat: Chat, part: Part, context: Context): Promise<un
       return;
     } catch (error) {
       if (!isAboutMessage(error)) throw error;
-      // A preview that cannot be edited would stay beside the answer.
-      if (!isGone(error))
-        await deleteMessage(chat, replaces, context).catch((error: unknown) =>
-          context.log.warn("telegram.preview_left", { error }),
-        );
+      await clearAway(chat, replaces, context);
     }
   }
   await withPlainFallback(chat, part, context, (body) => createMessage(chat, body, part, context));

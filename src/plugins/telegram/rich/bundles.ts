@@ -2,7 +2,7 @@ import type { InputRichBlock } from "grammy/types";
 import { type Bundle, type Bundles, ChannelError } from "nahida-sdk";
 import { isRefusal } from "../api.ts";
 import type { Config } from "../config.ts";
-import { createMessage, editMessage, isGone } from "../messages.ts";
+import { clearAway, createMessage, editMessage, isGone } from "../messages.ts";
 import { toBlocks } from "./blocks.ts";
 
 const MAX_CHARACTERS = 32_768;
@@ -40,6 +40,7 @@ export const bundles: Bundles<Config> = {
         return;
       } catch (error) {
         if (!isGone(error)) throw error;
+        await clearAway(chat, bundle.replaces, context);
       }
     }
     await createMessage(chat, body, bundle, context).catch((error: unknown) => {
