@@ -3,6 +3,7 @@ import archive from "./src/plugins/archive/index.ts";
 import code from "./src/plugins/code/index.ts";
 import commands from "./src/plugins/commands/index.ts";
 import memory from "./src/plugins/memory/index.ts";
+import message from "./src/plugins/message/index.ts";
 import providers from "./src/plugins/providers/index.ts";
 import { milky, onebot } from "./src/plugins/qq/index.ts";
 import telegram from "./src/plugins/telegram/index.ts";
@@ -18,6 +19,7 @@ export default defineConfig({
     commands,
     workspace,
     memory,
+    message,
     archive,
     webFetch,
     webSearch,

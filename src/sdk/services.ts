@@ -120,10 +120,14 @@ export interface ArchiveService {
   documentText(bytes: Uint8Array): Promise<string>;
 }
 
-/** Sends to this chat, through its outbox. */
+/** Sends through an outbox. Only an owner reaches any chat but this one. */
 export interface SendingService {
   /** Resolves with the form that the file arrived in, or `undefined` if it is still waiting to be sent. */
   sendFile(file: Omit<OutgoingFile, "mime">): Promise<string | undefined>;
+  /** `to` is an identity or a session's id. Resolves once the message is in that chat's outbox. */
+  sendElsewhere(to: string, markdown: string): Promise<void>;
+  /** Whether that takes an owner's approval. Throws if the caller may not do it at all. */
+  elsewhereNeedsApproval(): Promise<boolean>;
 }
 
 export const TRIGGERS = ["mention", "command", "always"] as const;

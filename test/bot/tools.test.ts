@@ -246,3 +246,31 @@ test("a session holds 20 open operations at most, even when one step asks for mo
   const answer = await bot.ask(Array(25).fill(["later", { value: "600" }]));
   expect([answer.match(/Pending/g).length, answer.match(/waiting already/g).length]).toEqual([20, 5]);
 });
+
+test("an owner sends a message to another chat that the bot knows, with approval after outside text", async () => {
+  const bot = await startBot({ variables: { NAHIDA_MEMBERS: "telegram:2" } });
+  const message = (to) => [["message", { to, text: "**Dinner** is ready." }]];
+  await bot.ask("hello", { chat: GROUP, topic: 7 });
+  expect(await bot.ask(message("telegram:1"), { from: 2 })).toContain("needs the role owner");
+  for (const to of ["telegram:2", `telegram:${GROUP}:7`])
+    expect(await bot.ask(message(to))).toContain("in the outbox");
+  expect((await bot.replies(2, 2))[1]).toBe("Dinner is ready.");
+  expect((await bot.telegram.waitFor(GROUP, 2))[1]).toMatchObject({ text: "Dinner is ready.", threadId: 7 });
+  expect(await bot.ask(message("telegram:3"))).toContain("has no chat telegram:3");
+
+  await bot.ask([["browse"]]);
+  expect(await bot.ask(message("telegram:2"))).toContain("May I run message");
+  expect(bot.telegram.sentTo(2)).toHaveLength(2);
+});
+
+test("a plan is replaced whole, and outlasts its conversation", async () => {
+  const bot = await startBot();
+  bot.model.respond((request) => (resultsOf(request).length > 0 ? "ok" : obedient(request)));
+  await bot.ask([
+    ["plan", { steps: [{ text: "old" }] }],
+    ["plan", { steps: [{ text: "pack", status: "done" }, { text: "go\nhome" }] }],
+  ]);
+  await bot.ask("/new");
+  await bot.ask([["plan"]]);
+  expect(resultsOf(bot.model.requests.at(-1))).toEqual(["- [x] pack\n- [ ] go home\n"]);
+});

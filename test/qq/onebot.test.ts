@@ -83,8 +83,27 @@ test("a reply to the bot that has woken it already is not answered again", async
   const { bot, qq, ask } = await startQq("onebot/napcat", { settings: { groups: { trigger: "always" } } });
   const answer = await ask("one", { group: GROUP });
   await ask([{ reply: answer }, "two"], { group: GROUP });
-  // Frames are handled in order, so the look-up has ended by now.
   await ask("three", { group: GROUP });
   await bot.settled(`onebot:group:${GROUP}`);
   expect(qq.sent.map(({ text }) => text)).toEqual(["echo: one", "echo: two", "echo: three"]);
+});
+
+test("a frame that cannot be stored is kept, and answered once it can be", async () => {
+  const { bot, qq } = await startQq("onebot/napcat");
+  await bot.d1("ALTER TABLE people RENAME TO away");
+  await qq.say("while D1 is down");
+  await until(() => expect(bot.logged("frame.failed")[0]).toMatchObject({ kept: true }));
+  await bot.d1("ALTER TABLE away RENAME TO people");
+  await qq.waitFor(1);
+  await bot.settled(SESSION);
+  expect(qq.sent.map(({ text }) => text)).toEqual(["echo: while D1 is down"]);
+});
+
+test("a chat's frames keep their order", async () => {
+  const { bot, qq } = await startQq("onebot/napcat");
+  const words = Array.from({ length: 30 }, (_, n) => `word${n}.`);
+  for (const word of words) qq.say(word);
+  await until(() => expect(qq.sent.at(-1)?.text).toBe("echo: word29."));
+  const said = bot.model.requests.at(-1).messages.filter(({ role }) => role === "user");
+  expect(JSON.stringify(said).match(/word\d+\./g)).toEqual(words);
 });

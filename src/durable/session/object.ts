@@ -16,8 +16,8 @@ import { Store } from "./storage/store.ts";
 /** One chat or topic. Every method may be called twice with the same arguments, and does its work once. */
 export class SessionDurableObject extends DurableObject<Env> {
   static {
-    const { receive, notify, decide, finish } = SessionDurableObject.prototype;
-    retryable(receive, notify, decide, finish);
+    const { receive, notify, relay, decide, finish } = SessionDurableObject.prototype;
+    retryable(receive, notify, relay, decide, finish);
   }
 
   readonly #doorstep = new Doorstep(this.env);
@@ -47,6 +47,18 @@ export class SessionDurableObject extends DurableObject<Env> {
         decides ? decision(text, decides, session.texts(bot), bot, chat.channel) : { markdown: text },
       );
     });
+  }
+
+  /** Says what another session's run has written. False if there is no session here, or the bot has left it. */
+  async relay(key: string, markdown: string): Promise<boolean> {
+    await recentBot(this.env);
+    const session = this.#existing();
+    if (!session || session.state.hasLeft) return false;
+    session.watchdog.enter();
+    session.commit(() => {
+      if (firstSight(session.store, `relay:${key}`)) session.outbox.say({ markdown });
+    });
+    return true;
   }
 
   /** An owner's decision on a call that waits here. */

@@ -1,6 +1,7 @@
 import { type CallContext, definePlugin, InputError } from "nahida-sdk";
 import * as z from "zod";
 import { edited } from "./edit.ts";
+import { registerPlan } from "./plan.ts";
 
 const MAX_LISTED = 100;
 const MAX_FOUND = 20;
@@ -33,6 +34,7 @@ export default definePlugin({
   version: "1.0.0",
   permissions: { services: ["workspace"] },
   setup(bot) {
+    registerPlan(bot);
     bot.registerTool({
       ...common,
       name: "workspace_read",

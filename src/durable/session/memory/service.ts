@@ -15,7 +15,7 @@ const MAX_LISTED = 50;
 export function memoryService(
   session: Session,
   { bot, caller }: Admitted,
-  isSuspect: boolean,
+  isSuspect: () => boolean,
 ): MemoryService {
   const { chat } = session;
   const space = spaceOf(chat, caller.person);
@@ -35,7 +35,7 @@ export function memoryService(
   function sharingNeedsApproval(): boolean {
     if (caller.role !== "owner")
       throw new PermissionDenied("Only an owner may change the memory that all chats share.");
-    return isSuspect;
+    return isSuspect();
   }
 
   function sharedSpace(): string {
@@ -50,7 +50,7 @@ export function memoryService(
       const text = bot.redact(given).replace(/\s+/g, " ").trim().toWellFormed();
       if (text === "" || text.length > MAX_FACT_LENGTH)
         throw new InputError(`A fact has 1 to ${MAX_FACT_LENGTH} characters.`);
-      const add = [{ text, source: "stated", tainted: isSuspect } as const];
+      const add = [{ text, source: "stated", tainted: isSuspect() } as const];
       const change = { add, by: caller.identity, most: bot.settings.memory.maxFacts };
       const [id = 0] = await changeFacts(
         await session.database(),

@@ -4,7 +4,7 @@ import { permittedServices, pluginContext } from "../../../host/plugin-context.t
 import { workspaceService } from "../../../host/workspace.ts";
 import { reportUsage } from "../../../store/usage.ts";
 import { readText } from "../media/archive.ts";
-import { downloadAside, sendFile } from "../media/attachments.ts";
+import { downloadAside } from "../media/attachments.ts";
 import { documentText } from "../media/documents.ts";
 import { describeImage } from "../media/images.ts";
 import { memoryService } from "../memory/service.ts";
@@ -12,6 +12,7 @@ import { approvalService } from "../run/approvals.ts";
 import type { Session } from "../session.ts";
 import type { Admitted } from "../standing.ts";
 import { groupService, peopleService } from "./people.ts";
+import { sendingService } from "./sending.ts";
 import { sessionService } from "./session.ts";
 
 function usageService(session: Session, standing: Admitted): UsageService {
@@ -39,12 +40,13 @@ export function callContext(
 ): CallContext {
   const { bot, caller, sender } = standing;
   const { chat } = session;
+  const isSuspect = (): boolean => !isApproved && (chat.kind === "group" || session.state.tainted);
   const services: Services = {
     workspace: workspaceService({
       database: () => session.database(),
       chat,
       caller,
-      isSuspect: () => !isApproved && (chat.kind === "group" || session.state.tainted),
+      isSuspect,
       taint: () => session.taint(),
       state: () => session.state,
       prompt: isApproved
@@ -66,10 +68,10 @@ export function callContext(
       },
     },
     usage: usageService(session, standing),
-    sending: { sendFile: (file) => sendFile(session, bot, file, signal) },
+    sending: sendingService(session, standing, { signal, isSuspect }),
     group: groupService(session, standing),
     people: peopleService(session, standing),
-    memory: memoryService(session, standing, !isApproved && (chat.kind === "group" || session.state.tainted)),
+    memory: memoryService(session, standing, isSuspect),
   };
   return {
     ...pluginContext(plugin, session.surroundings(bot), signal),

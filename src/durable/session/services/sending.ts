@@ -1,0 +1,31 @@
+import { InputError, PermissionDenied, type SendingService } from "nahida-sdk";
+import { sessionIdOf } from "../../../core/access.ts";
+import { privateChatOf } from "../../../host/channels.ts";
+import { sendFile } from "../media/attachments.ts";
+import type { Session } from "../session.ts";
+import type { Admitted } from "../standing.ts";
+
+export function sendingService(
+  session: Session,
+  { bot, caller }: Admitted,
+  { signal, isSuspect }: { signal: AbortSignal; isSuspect(): boolean },
+): SendingService {
+  function needsApproval(): boolean {
+    if (caller.role !== "owner") throw new PermissionDenied("Only an owner may send to another chat.");
+    return isSuspect();
+  }
+  return {
+    sendFile: (file) => sendFile(session, bot, file, signal),
+    elsewhereNeedsApproval: async () => needsApproval(),
+    async sendElsewhere(to, markdown) {
+      if (needsApproval())
+        throw new PermissionDenied("Sending to another chat needs an owner's approval here.");
+      const theirs = /^[^:]+:[^:]+$/.test(to) ? privateChatOf(bot, to) : undefined;
+      const target = session.env.SESSIONS.getByName(theirs ? sessionIdOf(theirs) : to);
+      if (!(await target.relay(crypto.randomUUID(), markdown))) {
+        throw new InputError(`The bot has no chat ${to}. It can write only where it has been spoken to.`);
+      }
+      session.log.info("message.relayed", { to, by: caller.identity });
+    },
+  };
+}
