@@ -2,13 +2,17 @@ import { defineConfig } from "nahida-sdk";
 import archive from "./src/plugins/archive/index.ts";
 import code from "./src/plugins/code/index.ts";
 import commands from "./src/plugins/commands/index.ts";
+import generate from "./src/plugins/generate/index.ts";
+import mcp from "./src/plugins/mcp/index.ts";
 import memory from "./src/plugins/memory/index.ts";
 import message from "./src/plugins/message/index.ts";
+import nodes from "./src/plugins/nodes/index.ts";
 import providers from "./src/plugins/providers/index.ts";
 import { milky, onebot } from "./src/plugins/qq/index.ts";
 import telegram from "./src/plugins/telegram/index.ts";
 import { webFetch, webSearch } from "./src/plugins/web/index.ts";
 import workspace from "./src/plugins/workspace/index.ts";
+import xSearch from "./src/plugins/x-search/index.ts";
 
 export default defineConfig({
   plugins: [
@@ -24,5 +28,9 @@ export default defineConfig({
     webFetch,
     webSearch,
     code,
+    generate,
+    xSearch,
+    mcp,
+    nodes,
   ],
 });

@@ -4,7 +4,7 @@ import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 
 const SCHEMAS = {
-  "migrations/d1": "src/store/schema.ts",
+  "migrations/d1": "src/store/tables/*.ts",
   "migrations/session": "src/durable/session/schema.ts",
 };
 

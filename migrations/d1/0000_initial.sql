@@ -5,6 +5,37 @@ CREATE TABLE `codes` (
 	`expires_at` integer NOT NULL
 );
 --> statement-breakpoint
+CREATE TABLE `groups` (
+	`id` text PRIMARY KEY NOT NULL,
+	`enabled` integer,
+	`trigger` text,
+	`former_id` text
+);
+--> statement-breakpoint
+CREATE TABLE `links` (
+	`identity` text PRIMARY KEY NOT NULL,
+	`person` text NOT NULL
+);
+--> statement-breakpoint
+CREATE TABLE `people` (
+	`identity` text PRIMARY KEY NOT NULL,
+	`name` text NOT NULL,
+	`role` text NOT NULL,
+	`added_at` integer NOT NULL
+);
+--> statement-breakpoint
+CREATE INDEX `people_role` ON `people` (`role`);--> statement-breakpoint
+CREATE TABLE `requests` (
+	`code` text PRIMARY KEY NOT NULL,
+	`kind` text NOT NULL,
+	`subject` text NOT NULL,
+	`label` text NOT NULL,
+	`language` text,
+	`denied` integer DEFAULT false NOT NULL,
+	`told_at` integer,
+	`expires_at` integer NOT NULL
+);
+--> statement-breakpoint
 CREATE TABLE `fact_spaces` (
 	`id` integer PRIMARY KEY NOT NULL,
 	`name` text NOT NULL,
@@ -48,37 +79,6 @@ CREATE TABLE `files` (
 );
 --> statement-breakpoint
 CREATE INDEX `files_skills` ON `files` (`space`,`path`,`skill`) WHERE skill IS NOT NULL;--> statement-breakpoint
-CREATE TABLE `groups` (
-	`id` text PRIMARY KEY NOT NULL,
-	`enabled` integer,
-	`trigger` text,
-	`former_id` text
-);
---> statement-breakpoint
-CREATE TABLE `links` (
-	`identity` text PRIMARY KEY NOT NULL,
-	`person` text NOT NULL
-);
---> statement-breakpoint
-CREATE TABLE `people` (
-	`identity` text PRIMARY KEY NOT NULL,
-	`name` text NOT NULL,
-	`role` text NOT NULL,
-	`added_at` integer NOT NULL
-);
---> statement-breakpoint
-CREATE INDEX `people_role` ON `people` (`role`);--> statement-breakpoint
-CREATE TABLE `requests` (
-	`code` text PRIMARY KEY NOT NULL,
-	`kind` text NOT NULL,
-	`subject` text NOT NULL,
-	`label` text NOT NULL,
-	`language` text,
-	`denied` integer DEFAULT false NOT NULL,
-	`told_at` integer,
-	`expires_at` integer NOT NULL
-);
---> statement-breakpoint
 CREATE TABLE `settings` (
 	`version` integer PRIMARY KEY NOT NULL,
 	`sealed` text NOT NULL,

@@ -8,7 +8,7 @@ import { SECOND } from "../core/time.ts";
 import { type Bot, resolveBot, SECRET_KEY } from "../host/bot.ts";
 import { type Database, driverError, openDatabase } from "../store/database.ts";
 import { D1_VERSION } from "../store/migrations.ts";
-import { readVersions, type Versions } from "../store/snapshot.ts";
+import { type Known, readVersions, type Versions } from "../store/versions.ts";
 import { type Env, system } from "./env.ts";
 
 const FRESH_FOR = 30 * SECOND;
@@ -56,10 +56,10 @@ export async function readMigrated<Row extends Versions>(
 /** Runs a read that also reports the settings' version, and returns the bot under that version. */
 export async function readWithBot<Row extends Versions>(
   env: Env,
-  read: (database: Database, knownVersion: number) => Promise<Row>,
+  read: (database: Database, known: Known) => Promise<Row>,
 ): Promise<{ bot: Bot; row: Row }> {
   const knownVersion = lastBot(env)?.saved.version ?? 0;
-  const row = await readMigrated(env, (database) => read(database, knownVersion));
+  const row = await readMigrated(env, (database) => read(database, { knownVersion }));
   const version = row.settingsVersion;
   let bot = lastBot(env);
   // Another read may have brought this version, or a later one, meanwhile.

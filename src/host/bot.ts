@@ -1,5 +1,5 @@
 import { plugins, settingsFile } from "nahida:project";
-import { type AiBinding, SettingsError } from "nahida-sdk";
+import { type AiBinding, SettingsError, type Tool } from "nahida-sdk";
 import { createLog, type Log } from "../core/log.ts";
 import { suggestion } from "../core/nearest.ts";
 import { type Redact, redactor } from "../core/redact.ts";
@@ -20,7 +20,7 @@ import { secretValues } from "../core/settings/secrets.ts";
 import { isTree, type Tree } from "../core/settings/shape.ts";
 import { validate } from "../core/settings/validate.ts";
 import { connectModels, type Models } from "./models.ts";
-import { loadPlugins } from "./registry.ts";
+import { loadPlugins, type Owned } from "./registry.ts";
 import { Toolbox } from "./toolbox.ts";
 
 export const ADMIN_TOKEN = "NAHIDA_ADMIN_TOKEN";
@@ -30,11 +30,12 @@ const LEAST_SECRET_LENGTH = 16;
 export const registry = loadPlugins(plugins);
 export const schema = settingsSchema(registry.plugins);
 
-const toolboxes = new Map<string, Toolbox>();
+const toolboxes = new WeakMap<Bot, Map<string, Toolbox>>();
 
-export function toolboxOf(channel: string): Toolbox {
-  const toolbox = toolboxes.get(channel) ?? new Toolbox(registry.tools, channel);
-  toolboxes.set(channel, toolbox);
+export function toolboxOf(bot: Bot, channel: string): Toolbox {
+  const known = toolboxes.get(bot) ?? new Map<string, Toolbox>();
+  const toolbox = known.get(channel) ?? new Toolbox(bot.tools, channel);
+  toolboxes.set(bot, known.set(channel, toolbox));
   return toolbox;
 }
 
@@ -45,6 +46,8 @@ export interface Bot {
   saved: { version: number; layer: Tree };
   secretKey: string;
   models: Models;
+  /** Those that exist under these settings. */
+  tools: Map<string, Owned<Tool>>;
   redact: Redact;
   log: Log;
   /** What is wrong but does not stop the bot. */
@@ -124,6 +127,11 @@ export function resolveBot(env: { AI?: AiBinding }, saved: Bot["saved"]): Bot {
     saved,
     secretKey,
     models,
+    tools: new Map(
+      [...registry.tools].filter(
+        ([, { plugin, item }]) => item.isConfigured?.(settings.plugins[plugin.id]) ?? true,
+      ),
+    ),
     redact,
     log: createLog({ ...settings.log, redact }),
     problems: problems.map(redact),

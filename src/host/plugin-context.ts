@@ -87,5 +87,6 @@ export function permittedServices(plugin: Plugin, services: Services): Services 
     group: permitted("group"),
     people: permitted("people"),
     memory: permitted("memory"),
+    nodes: permitted("nodes"),
   };
 }

@@ -1,3 +1,4 @@
+export * from "./body.ts";
 export * from "./channel.ts";
 export * from "./chat.ts";
 export * from "./command.ts";
@@ -6,9 +7,11 @@ export * from "./errors.ts";
 export * from "./events.ts";
 export * from "./markdown.ts";
 export * from "./memory.ts";
+export * from "./nodes.ts";
 export * from "./plugin.ts";
 export * from "./provider.ts";
 export * from "./services.ts";
 export * from "./texts.ts";
 export * from "./tool.ts";
 export * from "./webhook.ts";
+export * from "./workspace.ts";

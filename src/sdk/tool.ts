@@ -1,13 +1,25 @@
 import type * as z from "zod";
 import type { Role } from "./chat.ts";
-import type { CallContext } from "./context.ts";
+import type { CallContext, PluginContext } from "./context.ts";
 
 export interface ToolContext<Config = unknown> extends CallContext<Config> {
+  /** Names this call, and stays the same when it is made again after a reset. */
+  callId: string;
   /**
    * Turns this call into an operation, for work that ends later. The model is told that the call is
-   * pending. Pass the handle to `finishOperation`; the result, or the timeout, starts a new run.
+   * pending. Pass the handle to `finishOperation`, or give a `ticket` for the tool's `polling` to ask about.
+   * The result, or the timeout, starts a new run.
    */
-  defer(timeoutSeconds: number): Promise<string>;
+  defer(timeoutSeconds: number, ticket?: string): Promise<string>;
+}
+
+/** For work elsewhere that has to be asked about. The session sleeps between two questions. */
+export interface Polling<Config = unknown> {
+  everySeconds: number;
+  /** Whether the work has ended, well or badly. If it throws, it is asked again later. */
+  isOver(ticket: string, context: PluginContext<Config>): Promise<boolean>;
+  /** Gives the call's result, as `run` does, with the rights that its caller has by then. */
+  collect(ticket: string, context: CallContext<Config>): unknown;
 }
 
 /** Something that the model can call. What `run` throws goes back to the model as a failed result. */
@@ -17,6 +29,8 @@ export interface Tool<Config = unknown, Input = unknown> {
   description: string;
   /** An object schema. The model is told what is wrong with arguments that do not fit it. */
   input: z.ZodType<Input>;
+  /** Whether it exists under these settings, such as only once it has a key. Defaults to always. */
+  isConfigured?(config: Config): boolean;
   /** The least role that may call it. Defaults to `owner`. */
   role?: Role;
   /** Whether running it twice is harmless. Only then is it run again after a reset. */
@@ -35,6 +49,9 @@ export interface Tool<Config = unknown, Input = unknown> {
   timeoutSeconds?: number;
   /** Return true to hold this exact call until an owner approves it. */
   needsApproval?(input: Input, context: CallContext<Config>): boolean | Promise<boolean>;
+  /** Sub-agents and jobs get it only if it is asked for by name. Defaults to true for an owner's tool. */
+  risky?: boolean;
+  polling?: Polling<Config>;
   /** A string goes to the model as it is, and anything else as JSON. */
   run(input: Input, context: ToolContext<Config>): unknown;
 }

@@ -1,7 +1,7 @@
 import { and, eq, gt, inArray, ne, type SQL, sql } from "drizzle-orm";
 import { hasRole, ROLES, type Role } from "nahida-sdk";
 import type { Database } from "./database.ts";
-import { codes, links, people } from "./schema.ts";
+import { codes, links, people } from "./tables/access.ts";
 
 /** Opens a code, which closes the issuer's earlier one. */
 export async function openCode(database: Database, code: typeof codes.$inferInsert): Promise<void> {

@@ -3,7 +3,7 @@ import type { Fact } from "nahida-sdk";
 import { termsOf } from "../core/terms.ts";
 import type { Database } from "./database.ts";
 import { SHARED_SPACE } from "./files.ts";
-import { factSpaces, facts } from "./schema.ts";
+import { factSpaces, facts } from "./tables/facts.ts";
 
 // Every indexed term starts with its space's number, so a search reads no entry of any other space. Terms hold
 // only letters and digits, and this mark stands for the prefix until SQLite has looked the number up.

@@ -2,7 +2,7 @@ import { and, desc, eq, getTableColumns, notInArray, type SQL, sql } from "drizz
 import type { BatchItem } from "drizzle-orm/batch";
 import { type Database, driverError } from "./database.ts";
 import { type FileAddress, isAt, type StoredFile } from "./files.ts";
-import { files, fileVersions } from "./schema.ts";
+import { files, fileVersions } from "./tables/files.ts";
 
 /** For each space. Earlier versions count towards `bytes`, and the oldest make way. */
 export const QUOTA = { files: 1000, bytes: 10_000_000, skills: 30, versions: 500, versionsOfFile: 10 };

@@ -1,6 +1,6 @@
 import { and, desc, eq, gt, inArray, or, type SQL, sql } from "drizzle-orm";
 import type { Database } from "./database.ts";
-import { files, fileVersions } from "./schema.ts";
+import { files, fileVersions } from "./tables/files.ts";
 
 /** The space of the files that every chat can read. */
 export const SHARED_SPACE = "shared";

@@ -1,7 +1,7 @@
 import { and, desc, eq, inArray, or } from "drizzle-orm";
 import type { Person } from "nahida-sdk";
 import type { Database } from "./database.ts";
-import { links, people, requests } from "./schema.ts";
+import { links, people, requests } from "./tables/access.ts";
 
 export async function listOwners(database: Database): Promise<string[]> {
   const rows = await database

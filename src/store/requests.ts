@@ -1,6 +1,6 @@
 import { and, eq, gt, lte, type SQL, sql } from "drizzle-orm";
 import type { Database } from "./database.ts";
-import { people, requests } from "./schema.ts";
+import { people, requests } from "./tables/access.ts";
 
 export type RequestRow = typeof requests.$inferSelect;
 

@@ -1,6 +1,6 @@
 import { eq } from "drizzle-orm";
 import type { Database } from "./database.ts";
-import { settings } from "./schema.ts";
+import { settings } from "./tables/settings.ts";
 
 /** False if another change took this version first. */
 export async function insertSettings(database: Database, version: number, sealed: string): Promise<boolean> {

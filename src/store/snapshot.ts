@@ -4,21 +4,13 @@ import { PERSON_SPACE } from "../core/access.ts";
 import { type Database, prepared } from "./database.ts";
 import { bestFacts, type FactRow } from "./facts.ts";
 import { SHARED_SPACE } from "./files.ts";
-import { factSpaces, files, groups, links, people, settings, totals, usage } from "./schema.ts";
+import { groups, links, people } from "./tables/access.ts";
+import { factSpaces } from "./tables/facts.ts";
+import { files } from "./tables/files.ts";
+import { totals, usage } from "./tables/usage.ts";
+import { type Known, only, type Versions, versions } from "./versions.ts";
 
 const param = sql.placeholder;
-
-const versions = {
-  schemaVersion: sql<number>`(SELECT count(*) FROM migrations)`,
-  settingsVersion: sql<number>`(SELECT coalesce(max(version), 0) FROM ${settings})`,
-  /** Null when the caller has this version already. */
-  sealedSettings: sql<string | null>`(
-    SELECT CASE WHEN version != ${param("knownVersion")} THEN sealed END
-    FROM ${settings} ORDER BY version DESC LIMIT 1
-  )`,
-};
-
-const selectVersions = prepared((database) => database.select(versions).from(sql`(SELECT 1)`).prepare());
 
 function json<Value>(query: SQL): SQL<Value> {
   return query.mapWith((text: string): Value => JSON.parse(text));
@@ -71,12 +63,6 @@ const snapshotStatement = (recalls: boolean) =>
 const selectSnapshot = snapshotStatement(false);
 const selectWithRecall = snapshotStatement(true);
 
-export interface Versions {
-  schemaVersion: number;
-  settingsVersion: number;
-  sealedSettings: string | null;
-}
-
 export interface Snapshot extends Versions {
   person: string;
   roles: Person["role"][];
@@ -91,20 +77,10 @@ export interface Snapshot extends Versions {
   personSpent: number;
 }
 
-function only<Row>(row: Row | undefined): Row {
-  if (!row) throw new Error("A select of constants returned no row.");
-  return row;
-}
-
-export async function readVersions(database: Database, knownVersion: number): Promise<Versions> {
-  return only(await selectVersions(database).get({ knownVersion }));
-}
-
 /** All that a turn needs from D1, in its one round trip. */
 export async function readSnapshot(
   database: Database,
-  query: {
-    knownVersion: number;
+  query: Known & {
     identity: string;
     day: string;
     group: string | null;

@@ -3,7 +3,7 @@ import type { SQLiteColumn } from "drizzle-orm/sqlite-core";
 import type { Usage, UsageGrouping, UsageLine } from "nahida-sdk";
 import { DAY, utcDay } from "../core/time.ts";
 import { type Database, prepared } from "./database.ts";
-import { totals, usage } from "./schema.ts";
+import { totals, usage } from "./tables/usage.ts";
 
 const MAX_LINES = 100;
 

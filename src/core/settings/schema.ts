@@ -62,6 +62,10 @@ export const coreSettings = z.strictObject({
     .string()
     .optional()
     .describe("The model that transcribes voice messages, as `provider/model`."),
+  embeddingModel: z
+    .string()
+    .optional()
+    .describe("The model that lets memory be searched by meaning, as `provider/model`."),
   providers: z
     .record(z.string().regex(/^[a-z0-9-]+$/), provider)
     .default({})

@@ -84,7 +84,7 @@ export class SessionDurableObject extends DurableObject<Env> {
     const known = this.#existing();
     // Most of a group's messages start no run, and are not worth a search.
     const text = event.type === "message" && event.addressed ? event.text : "";
-    const standing = await readStanding(env, chat, sender, { ledger: known?.ledger, text }).catch(
+    const standing = await readStanding(env, chat, sender, { session: known, text }).catch(
       (error: unknown) => {
         // With D1 down, a private chat that was let in before keeps its message. The run checks again.
         if (chat.kind !== "private" || !known || !lastBot(env)) throw error;

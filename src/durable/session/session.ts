@@ -133,7 +133,7 @@ export class Session {
     const hasRecalled = text === undefined || fresh?.recall.text === text || !fresh?.recall.hasFacts;
     if (fresh?.sender.id === sender.id && hasRecalled) return fresh;
     await this.watchdog.allowance.take("query");
-    return readStanding(this.env, this.chat, sender, { ledger: this.ledger, text });
+    return readStanding(this.env, this.chat, sender, { session: this, text });
   }
 
   surroundings(bot: Bot): Surroundings {

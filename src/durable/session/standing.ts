@@ -8,7 +8,8 @@ import { type FactRow, matchFor } from "../../store/facts.ts";
 import { readSnapshot } from "../../store/snapshot.ts";
 import { readWithBot } from "../current-bot.ts";
 import type { Env } from "../env.ts";
-import type { Ledger, LedgerMark } from "./models/ledger.ts";
+import type { LedgerMark } from "./models/ledger.ts";
+import type { Session } from "./session.ts";
 
 /** How much of a message its facts are searched by. */
 const RECALL_TOKENS = 400;
@@ -45,7 +46,7 @@ export async function readStanding(
   env: Env,
   chat: Chat,
   sender: Sender,
-  { ledger, text = "" }: { ledger?: Ledger; text?: string },
+  { session, text = "" }: { session?: Session; text?: string },
 ): Promise<Standing> {
   const identity = identityOf(chat, sender.id);
   const place =
@@ -58,9 +59,9 @@ export async function readStanding(
     match: matchFor(clipTokens(text, RECALL_TOKENS)),
     ...place,
   };
-  const mark = ledger?.mark();
-  const { bot, row } = await readWithBot(env, (database, knownVersion) =>
-    readSnapshot(database, { ...query, knownVersion }),
+  const mark = session?.ledger.mark();
+  const { bot, row } = await readWithBot(env, (database, known) =>
+    readSnapshot(database, { ...query, ...known }),
   ).catch((cause: unknown) => {
     throw new StandingUnknown(explain(driverError(cause)), { cause });
   });

@@ -69,7 +69,7 @@ export default definePlugin({
       queue: "workspace",
       async run({ path, id, name, caption }, { archive, workspace, sending }) {
         const file = id === undefined ? await workspaceFile(workspace, path) : await archive.file(id);
-        const form = await sending.sendFile({ bytes: file.bytes, name: name ?? file.name, caption });
+        const { form } = await sending.sendFile({ bytes: file.bytes, name: name ?? file.name, caption });
         return form ? `Sent as a ${form}.` : "The chat has not taken it yet. It will be sent when it does.";
       },
     });

@@ -6,6 +6,7 @@ import { ADMIN_TOKEN } from "../../host/bot.ts";
 import { limitBody } from "../body-limit.ts";
 import { HttpError } from "../errors.ts";
 import { pollChannel } from "./channels.ts";
+import { NODE_ROUTES } from "./nodes.ts";
 import { openApiDocument } from "./openapi.ts";
 import { inputOf } from "./route.ts";
 import { changeSettings, discardSettings, readSettings, rollBackSettings } from "./settings.ts";
@@ -21,6 +22,7 @@ const ROUTES = [
   discardSettings,
   pollChannel,
   readUsage,
+  ...NODE_ROUTES,
 ];
 
 export const api = new Hono<{ Bindings: Env }>();

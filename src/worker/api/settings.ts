@@ -9,7 +9,7 @@ import type { Env } from "../../durable/env.ts";
 import { type Bot, resolveBot, schema } from "../../host/bot.ts";
 import { openDatabase } from "../../store/database.ts";
 import { insertSettings, readSealed } from "../../store/settings.ts";
-import { readVersions } from "../../store/snapshot.ts";
+import { NOTHING_KNOWN, readVersions } from "../../store/versions.ts";
 import { HttpError } from "../errors.ts";
 import { route } from "./route.ts";
 
@@ -61,7 +61,7 @@ async function save(env: Env, next: Bot | SettingsError): Promise<Bot> {
 /** Reads past the cache and the checks, so that a change can mend settings that no longer serve. */
 export async function savePatch(env: Env, patch: Tree): Promise<Bot> {
   const { settingsVersion: version, sealedSettings } = await readMigrated(env, (database) =>
-    readVersions(database, 0),
+    readVersions(database, NOTHING_KNOWN),
   );
   const layer = await openSaved(env, sealedSettings);
   const before = tryResolve(env, { version, layer });
@@ -95,7 +95,7 @@ export const changeSettings = route({
 
 /** Saves an earlier version as the newest. Version 0 is the empty layer. */
 async function restore(env: Env, version: number): Promise<Bot> {
-  const { settingsVersion } = await readMigrated(env, (database) => readVersions(database, 0));
+  const { settingsVersion } = await readMigrated(env, (database) => readVersions(database, NOTHING_KNOWN));
   const sealed = version === 0 ? null : await readSealed(openDatabase(env.DB), version);
   if (sealed === undefined)
     throw new HttpError(404, "not_found", `The newest version is ${settingsVersion}.`);

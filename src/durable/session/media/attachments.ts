@@ -4,6 +4,7 @@ import {
   InputError,
   ModelError,
   type OutgoingFile,
+  readBody,
   TimeoutError,
 } from "nahida-sdk";
 import type { StoredImage } from "../../../agent/entries.ts";
@@ -47,14 +48,12 @@ async function download(
   const tooLarge = new InputError(`It is larger than ${maxBytes} bytes.`);
   if ((attachment.bytes ?? 0) > maxBytes) throw tooLarge;
   return session.callChannel(bot, { seconds: DOWNLOAD_SECONDS, signal }, async (channel, _, context) => {
-    const chunks: Uint8Array[] = [];
-    let size = 0;
-    for await (const chunk of (await channel.download?.(attachment.ref, context))?.body ?? []) {
-      size += chunk.length;
-      if (size > maxBytes) throw tooLarge;
-      chunks.push(chunk);
-    }
-    return new Blob(chunks).bytes();
+    const bytes = await readBody(
+      (await channel.download?.(attachment.ref, context)) ?? { body: null },
+      maxBytes,
+    );
+    if (!bytes) throw tooLarge;
+    return bytes;
   });
 }
 
@@ -168,14 +167,15 @@ export async function sendFile(
   bot: Bot,
   { name, bytes, caption }: Omit<OutgoingFile, "mime">,
   signal: AbortSignal,
-): Promise<string | undefined> {
+): Promise<{ id: string; form?: string }> {
   const { maxBytes, chatBytes } = bot.settings.files;
   if (!channelOf(session.chat).item.sendFile) throw new InputError("This channel cannot send files.");
   if (bytes.length > maxBytes) throw new InputError(`A file may have ${maxBytes} bytes at most.`);
   const blob = await session.blobs.put("file", { name: plainName(name, "file"), bytes }, chatBytes);
   const sent = session.outbox.sendFile(blob, caption && head(bot.redact(caption), 1000));
-  return withTimeout(SENT_WITHIN_SECONDS, signal, () => sent).catch((error: unknown) => {
+  const form = await withTimeout(SENT_WITHIN_SECONDS, signal, () => sent).catch((error: unknown) => {
     if (!(error instanceof TimeoutError)) throw error;
     return undefined;
   });
+  return { id: blob, form };
 }

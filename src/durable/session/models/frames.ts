@@ -35,7 +35,12 @@ export function frameOf(
   };
   const frame =
     known.get(key) ??
-    frameFor(model, settings, { ...prompt, channelHint, ...toolboxOf(chat.channel).listing(role) }, window);
+    frameFor(
+      model,
+      settings,
+      { ...prompt, channelHint, ...toolboxOf(bot, chat.channel).listing(role) },
+      window,
+    );
   if (known.size >= FRAMES_KEPT) known.clear();
   known.set(key, frame);
   return frame;

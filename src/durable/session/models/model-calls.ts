@@ -21,7 +21,7 @@ import { CapReached } from "./ledger.ts";
 const TOKENS_PER_MS = 0.1;
 
 /** What a call is for, in the ledger. */
-export type Job = "chat" | "summary" | "vision" | "speech" | "memory";
+export type Job = "chat" | "summary" | "vision" | "speech" | "memory" | "embedding";
 
 export interface MeteredCall {
   standing: Admitted;

@@ -1,7 +1,9 @@
-import { count, eq, min } from "drizzle-orm";
-import { InputError, type Sender } from "nahida-sdk";
+import { count, eq, min, sql } from "drizzle-orm";
+import { InputError, type Polling, type Sender } from "nahida-sdk";
 import { randomCode } from "../../../core/codes.ts";
-import { MINUTE } from "../../../core/time.ts";
+import { MINUTE, SECOND, withTimeout } from "../../../core/time.ts";
+import { pluginContext } from "../../../host/plugin-context.ts";
+import { recentBot } from "../../current-bot.ts";
 import { operations } from "../schema.ts";
 import type { Session } from "../session.ts";
 import type { Outcome } from "../storage/inbox.ts";
@@ -10,11 +12,18 @@ import type { Copy } from "../storage/store.ts";
 import type { Duty } from "../watchdog.ts";
 
 const MAX_OPEN = 20;
+const POLL_SECONDS = 20;
+
+export function nextPoll({ everySeconds }: Polling, deadline: number): number {
+  return Math.min(deadline, Date.now() + Math.max(1, everySeconds) * SECOND);
+}
 
 /** A tool call that ends later. `sender` caused it, and the run that it starts has their rights. */
 export type Operation = { sender: Sender; messageId?: string; tool: string } & (
   | { waitsFor: "owner"; arguments: string }
   | { waitsFor: "plugin"; plugin: string }
+  /** Its row expires each time that it is to be asked about. */
+  | { waitsFor: "poll"; ticket: string; deadline: number }
 );
 
 const isThis = eq(operations.code, param("code"));
@@ -27,6 +36,13 @@ const insertOperation = statement((database) =>
 const selectOperation = statement((database) => database.select().from(operations).where(isThis).prepare());
 const selectOldest = statement((database) =>
   database.select().from(operations).orderBy(operations.expiresAt).limit(1).prepare(),
+);
+const postpone = statement((database) =>
+  database
+    .update(operations)
+    .set({ expiresAt: sql`${param("expiresAt")}` })
+    .where(isThis)
+    .prepare(),
 );
 const deleteOperation = statement((database) => database.delete(operations).where(isThis).prepare());
 const summarise = statement((database) =>
@@ -119,8 +135,28 @@ export class Operations implements Duty {
   async work(): Promise<void> {
     const row = selectOldest(this.#session.store).get();
     if (!row || row.expiresAt > Date.now()) return;
-    this.#end(row.code, row.operation, {
-      status: row.operation.waitsFor === "owner" ? "unanswered" : "timed out",
+    const { code, operation } = row;
+    if (operation.waitsFor === "poll") return this.#poll(code, operation);
+    this.#end(code, operation, { status: operation.waitsFor === "owner" ? "unanswered" : "timed out" });
+  }
+
+  async #poll(code: string, operation: Operation & { waitsFor: "poll" }): Promise<void> {
+    const session = this.#session;
+    const { tool, ticket, deadline } = operation;
+    const bot = await recentBot(session.env);
+    const owned = bot.tools.get(tool);
+    const polling = owned?.item.polling;
+    const isOver =
+      polling &&
+      (await withTimeout(POLL_SECONDS, undefined, (signal) =>
+        polling.isOver(ticket, pluginContext(owned.plugin, session.surroundings(bot), signal)),
+      ).catch((error: unknown) => void session.log.warn("operation.unpolled", { code, tool, error })));
+    if (!selectOperation(session.store).get({ code })) return;
+    if (isOver) return this.#end(code, operation, { status: "ready", ticket });
+    if (!polling || Date.now() >= deadline) return this.#end(code, operation, { status: "timed out" });
+    session.commit(() => {
+      postpone(session.store).run({ code, expiresAt: nextPoll(polling, deadline) });
+      this.#summary.forget();
     });
   }
 }

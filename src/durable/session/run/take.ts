@@ -2,13 +2,12 @@ import type { IncomingMessage } from "nahida-sdk";
 import type { UserEntry } from "../../../agent/entries.ts";
 import { fingerprint } from "../../../agent/frame.ts";
 import { frameMessage, frameNote } from "../../../agent/framing.ts";
-import { registry } from "../../../host/bot.ts";
 import { forHistory } from "../media/archive.ts";
 import { receiveAttachments } from "../media/attachments.ts";
 import { recalledEntry } from "../memory/recall.ts";
 import type { OutcomeItem } from "../storage/inbox.ts";
 import type { LiveRun } from "./live-run.ts";
-import { callApproved } from "./tool-calls.ts";
+import { callApproved, collectPolled } from "./tool-calls.ts";
 
 /** Someone who never stops writing still gets an answer. */
 const MAX_AT_ONCE = 50;
@@ -69,8 +68,12 @@ async function outcomeEntry(run: LiveRun, { code, tool, outcome }: OutcomeItem):
       const { text, isError } = await callApproved(run, tool, outcome.arguments);
       return note(`was approved, and ${isError ? "failed" : "gave this result"}:`, text);
     }
+    case "ready": {
+      const { text, isError } = await collectPolled(run, tool, outcome.ticket);
+      return note(isError ? "has failed:" : "has ended with this result:", text);
+    }
     case "finished":
-      if (registry.tools.get(tool)?.item.untrusted) run.session.taint();
+      if (run.standing.bot.tools.get(tool)?.item.untrusted) run.session.taint();
       return note(
         "has ended with this result:",
         await forHistory(run.session, run.standing.bot, outcome.result),

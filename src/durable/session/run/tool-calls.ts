@@ -1,4 +1,12 @@
-import { explain, InputError, NahidaError, TimeoutError, type ToolCall } from "nahida-sdk";
+import {
+  explain,
+  hasRole,
+  InputError,
+  NahidaError,
+  TimeoutError,
+  type Tool,
+  type ToolCall,
+} from "nahida-sdk";
 import type { OpenCall } from "../../../agent/entries.ts";
 import { defuse } from "../../../agent/framing.ts";
 import { DAY, SECOND, withTimeout } from "../../../core/time.ts";
@@ -11,6 +19,7 @@ import { estimated } from "../models/model-calls.ts";
 import { callContext } from "../services/call-context.ts";
 import { requestApproval } from "./approvals.ts";
 import type { LiveRun } from "./live-run.ts";
+import { nextPoll } from "./operations.ts";
 
 const INTERRUPTED =
   "Interrupted, outcome unknown: the bot was restarted while this call ran. Check before repeating it.";
@@ -21,6 +30,10 @@ export interface ToolResult {
   isError: boolean;
   /** To be done in the commit that stores the result. */
   alongside?: () => void;
+}
+
+function textOf(value: unknown): string {
+  return typeof value === "string" ? value : (JSON.stringify(value) ?? "");
 }
 
 /** Calls a tool that has passed the checks, unless it has to wait for an owner. */
@@ -36,12 +49,22 @@ async function invoke(
   const { sender, messageId } = run.state;
   let deferred: string | undefined;
 
-  async function defer(seconds: number): Promise<string> {
+  async function defer(seconds: number, ticket?: string): Promise<string> {
     if (!(seconds > 0 && seconds * SECOND <= LONGEST_WAIT))
       throw new InputError("A call may wait 30 days at most.");
     const code = deferred ?? session.operations.newCode();
-    const operation = { waitsFor: "plugin", plugin: plugin.id, sender, messageId, tool: tool.name } as const;
-    if (!deferred) run.commit(() => session.operations.add(code, Date.now() + seconds * SECOND, operation));
+    const deadline = Date.now() + seconds * SECOND;
+    const origin = { sender, messageId, tool: tool.name };
+    const open = (): void =>
+      ticket !== undefined && tool.polling
+        ? session.operations.add(code, nextPoll(tool.polling, deadline), {
+            ...origin,
+            waitsFor: "poll",
+            ticket,
+            deadline,
+          })
+        : session.operations.add(code, deadline, { ...origin, waitsFor: "plugin", plugin: plugin.id });
+    if (!deferred) run.commit(open);
     deferred = code;
     return `${session.id}#${code}`;
   }
@@ -69,8 +92,8 @@ async function invoke(
       if (!tool.retrySafe) run.state.started.push(index);
     });
     try {
-      const value = await tool.run(input, { ...context, defer });
-      const text = typeof value === "string" ? value : (JSON.stringify(value) ?? "");
+      const callId = `${run.id}-${run.state.steps}-${index}`;
+      const text = textOf(await tool.run(input, { ...context, callId, defer }));
       return { text: deferred ? `Pending as ${deferred}. ${text}`.trim() : text || "Done.", isError: false };
     } catch (error) {
       const code = deferred;
@@ -91,6 +114,29 @@ function failure(run: LiveRun, tool: string, thrown: unknown): ToolResult {
   return { text, isError: true };
 }
 
+/** The result of `work`, or its failure, as the history will hold it. */
+async function recorded(
+  run: LiveRun,
+  { name: tool, untrusted }: Tool,
+  work: () => Promise<ToolResult>,
+): Promise<ToolResult> {
+  const { session, standing } = run;
+  const startedAt = Date.now();
+  const result = await work().catch((error: unknown) => failure(run, tool, error));
+  const text = await forHistory(session, standing.bot, defuse(result.text));
+  // An error can quote outside text too.
+  if (untrusted) session.taint();
+  const ms = Date.now() - startedAt;
+  session.emit(standing.bot, "tool.finished", {
+    chat: session.chat,
+    run: run.id,
+    tool,
+    ok: !result.isError,
+    ms,
+  });
+  return { ...result, text };
+}
+
 /** What the call comes to at once, or how to make it and the queue that it has to keep to. */
 function prepare(
   run: LiveRun,
@@ -102,29 +148,11 @@ function prepare(
   const settled = (result: ToolResult) => ({ make: async (): Promise<ToolResult> => result });
   if (run.state.started.includes(index)) return settled({ text: INTERRUPTED, isError: true });
   try {
-    const call = toolboxOf(session.chat.channel).check(name, text, standing.caller.role);
+    const call = toolboxOf(standing.bot, session.chat.channel).check(name, text, standing.caller.role);
     if (typeof call === "string") return settled({ text: call, isError: false });
-    const { name: tool, queue, untrusted } = call.item;
     return {
-      queue,
-      async make() {
-        const startedAt = Date.now();
-        const result = await invoke(run, call, index, isApproved).catch((error: unknown) =>
-          failure(run, tool, error),
-        );
-        const text = await forHistory(session, standing.bot, defuse(result.text));
-        // An error can quote outside text too.
-        if (untrusted) session.taint();
-        const finished = {
-          chat: session.chat,
-          run: run.id,
-          tool,
-          ok: !result.isError,
-          ms: Date.now() - startedAt,
-        };
-        session.emit(standing.bot, "tool.finished", finished);
-        return { ...result, text };
-      },
+      queue: call.item.queue,
+      make: () => recorded(run, call.item, () => invoke(run, call, index, isApproved)),
     };
   } catch (error) {
     return settled(failure(run, name, error));
@@ -148,4 +176,23 @@ export async function callTools(run: LiveRun, calls: OpenCall[]): Promise<void> 
 /** Runs the call that an owner approved, with the rights that its caller has now. */
 export function callApproved(run: LiveRun, name: string, text: string): Promise<ToolResult> {
   return prepare(run, { name, arguments: text }, 0, true).make();
+}
+
+/** Fetches the result of work that a poll has found to be over. */
+export async function collectPolled(run: LiveRun, name: string, ticket: string): Promise<ToolResult> {
+  const { session, standing } = run;
+  const { bot, caller } = standing;
+  const owned = bot.tools.get(name);
+  const polling = owned?.item.polling;
+  if (!polling || !hasRole(caller.role, owned.item.role ?? "owner"))
+    return { text: `Error: ${name} can no longer be used here.`, isError: true };
+  if (run.state.started.length > 0) return { text: INTERRUPTED, isError: true };
+  const { plugin, item: tool } = owned;
+  return recorded(run, tool, () =>
+    withTimeout(tool.timeoutSeconds ?? bot.settings.tools.timeoutSeconds, run.signal, async (signal) => {
+      run.commit((state) => state.started.push(0));
+      const context = callContext(session, plugin, standing, { signal, isApproved: false });
+      return { text: textOf(await polling.collect(ticket, context)) || "Done.", isError: false };
+    }),
+  );
 }

@@ -1,7 +1,6 @@
 import { type CallContext, InputError, type Plugin, type Services, type UsageService } from "nahida-sdk";
 import { canChat } from "../../../agent/routing.ts";
 import { permittedServices, pluginContext } from "../../../host/plugin-context.ts";
-import { workspaceService } from "../../../host/workspace.ts";
 import { reportUsage } from "../../../store/usage.ts";
 import { readText } from "../media/archive.ts";
 import { downloadAside } from "../media/attachments.ts";
@@ -11,9 +10,11 @@ import { memoryService } from "../memory/service.ts";
 import { approvalService } from "../run/approvals.ts";
 import type { Session } from "../session.ts";
 import type { Admitted } from "../standing.ts";
+import { nodeService } from "./nodes.ts";
 import { groupService, peopleService } from "./people.ts";
 import { sendingService } from "./sending.ts";
 import { sessionService } from "./session.ts";
+import { workspaceOf } from "./workspace.ts";
 
 function usageService(session: Session, standing: Admitted): UsageService {
   const { caller } = standing;
@@ -42,17 +43,7 @@ export function callContext(
   const { chat } = session;
   const isSuspect = (): boolean => !isApproved && (chat.kind === "group" || session.state.tainted);
   const services: Services = {
-    workspace: workspaceService({
-      database: () => session.database(),
-      chat,
-      caller,
-      isSuspect,
-      taint: () => session.taint(),
-      state: () => session.state,
-      prompt: isApproved
-        ? undefined
-        : { files: standing.instructions, madeAt: session.state.run?.startedAt ?? 0 },
-    }),
+    workspace: workspaceOf(session, standing, { isApproved, isSuspect }),
     session: sessionService(session, standing, signal),
     models: { list: async () => bot.models.models.filter(canChat).map((model) => model.spec) },
     approvals: approvalService(session, standing),
@@ -72,6 +63,7 @@ export function callContext(
     group: groupService(session, standing),
     people: peopleService(session, standing),
     memory: memoryService(session, standing, isSuspect),
+    nodes: nodeService(session, standing, { plugin, signal, isApproved, isSuspect }),
   };
   return {
     ...pluginContext(plugin, session.surroundings(bot), signal),

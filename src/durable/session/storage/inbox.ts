@@ -16,7 +16,8 @@ export interface CommandItem {
 export type Outcome =
   | { status: "approved"; arguments: string }
   | { status: "denied" | "unanswered" | "timed out" }
-  | { status: "finished"; result: string };
+  | { status: "finished"; result: string }
+  | { status: "ready"; ticket: string };
 
 /** The end of an operation, on its way to the model. `sender` is whoever caused the call. */
 export interface OutcomeItem {

@@ -40,6 +40,8 @@ export interface State {
   view: View;
   /** Whether the conversation holds text from outside. A group's always does. */
   tainted: boolean;
+  /** The workspace that an owner has put it in. Absent for the default one. */
+  workspace?: string;
   /** The versions of workspace files that it has lately read or written, and so may replace. */
   knownVersions?: string[];
   run?: RunState;

@@ -1,0 +1,3 @@
+import { definePlugin } from "nahida-sdk";
+
+export default definePlugin({ id: "mcp", name: "MCP servers", version: "1.0.0", setup() {} });

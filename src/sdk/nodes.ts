@@ -1,0 +1,2 @@
+/** The machines that owners have paired. */
+export type NodeService = Record<never, never>;
