@@ -1,8 +1,10 @@
 import { InputError } from "nahida-sdk";
 import { INSTRUCTION_FILES, type InstructionFile } from "../agent/prompt.ts";
+import { CHECKLIST } from "../store/checklists.ts";
 import { type FileAddress, SHARED_SPACE } from "../store/files.ts";
 
 const MAX_PATH = 256;
+const FIXED_NAMES = [...INSTRUCTION_FILES, CHECKLIST];
 const SKILL_PATH = /^((?:shared\/)?skills\/[^/]+\/)skill\.md$/i;
 
 export interface Place extends FileAddress {
@@ -29,9 +31,10 @@ export function normalize(path: string): string {
 export function locate(given: string, ownSpace: string): Place {
   const normal = normalize(given);
   if (!normal) throw new InputError("The path names no file.");
-  const instruction = INSTRUCTION_FILES.find((name) => name.toLowerCase() === normal.toLowerCase());
+  const fixed = FIXED_NAMES.find((name) => name.toLowerCase() === normal.toLowerCase());
   const skillFolder = SKILL_PATH.exec(normal)?.[1];
-  const path = instruction ?? (skillFolder ? `${skillFolder}SKILL.md` : normal);
+  const path = fixed ?? (skillFolder ? `${skillFolder}SKILL.md` : normal);
+  const instruction = INSTRUCTION_FILES.find((name) => name === path);
   const isShared = path === "AGENTS.md" || path === "SOUL.md" || path.startsWith("shared/");
   return { space: isShared ? SHARED_SPACE : ownSpace, path, instruction, isSkill: skillFolder !== undefined };
 }

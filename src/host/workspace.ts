@@ -8,6 +8,7 @@ import {
 } from "nahida-sdk";
 import { TEMPLATES } from "../agent/prompt.ts";
 import { spaceOf } from "../core/access.ts";
+import { CHECKLIST } from "../store/checklists.ts";
 import type { Database } from "../store/database.ts";
 import { changeFiles, QUOTA, type StoredChange } from "../store/file-changes.ts";
 import {
@@ -25,6 +26,7 @@ import { skillLine } from "./workspace-skills.ts";
 const MAX_FILE_BYTES = 1_000_000;
 /** These are sent with every request. */
 const MAX_INSTRUCTION_BYTES = 32_000;
+const MAX_CHECKLIST_BYTES = 8000;
 const MAX_FILES_AT_ONCE = 20;
 const MAX_FOUND = 200;
 const VERSIONS_REMEMBERED = 100;
@@ -59,6 +61,11 @@ interface Change {
   tainted?: boolean;
 }
 
+function mostText({ path, instruction }: Place): number {
+  if (path === CHECKLIST) return MAX_CHECKLIST_BYTES;
+  return instruction ? MAX_INSTRUCTION_BYTES : MAX_FILE_BYTES;
+}
+
 /** The same for the same text at the same place, so a write that is repeated after a reset changes nothing. */
 async function versionOf({ space, path }: Place, content: string): Promise<string> {
   const digest = await crypto.subtle.digest(
@@ -75,10 +82,11 @@ export function workspaceService(access: WorkspaceAccess): WorkspaceService {
 
   function needsApproval(place: Place): boolean {
     const instructs = place.instruction !== undefined || place.isSkill;
-    const reachesOthers = place.space === SHARED_SPACE || (instructs && chat.kind === "group");
-    if (reachesOthers && caller.role !== "owner")
+    const isForOwners =
+      place.space === SHARED_SPACE || place.path === CHECKLIST || (instructs && chat.kind === "group");
+    if (isForOwners && caller.role !== "owner")
       throw new PermissionDenied(`Only an owner may change ${place.path}.`);
-    return isSuspect() && (reachesOthers || instructs);
+    return isSuspect() && (isForOwners || instructs);
   }
 
   function writable(path: string): Place {
@@ -126,7 +134,7 @@ export function workspaceService(access: WorkspaceAccess): WorkspaceService {
     if (given === undefined) return { ...place, from: stored, to: undefined };
     const content = given.toWellFormed();
     const bytes = new TextEncoder().encode(content).length;
-    const most = place.instruction ? MAX_INSTRUCTION_BYTES : MAX_FILE_BYTES;
+    const most = mostText(place);
     if (bytes > most) throw new InputError(`${place.path} may hold ${most} bytes, and this is ${bytes}.`);
     const to = {
       content,

@@ -11,7 +11,7 @@ export interface StoredChange extends FileAddress {
   /** Absent if there must be no such file yet. */
   from: Pick<StoredFile, "version" | "bytes"> | undefined;
   /** Absent to delete the file. */
-  to: Omit<StoredFile, keyof FileAddress> | undefined;
+  to: Omit<StoredFile, keyof FileAddress | "workspace"> | undefined;
 }
 
 type Statement = BatchItem<"sqlite">;

@@ -65,7 +65,7 @@ test("a session replaces only what it has seen, and changes can be undone within
   await run(Array.from({ length: 13 }, (_, at) => write("n", `v${at}`)));
   const kept = () => bot.d1("SELECT content FROM file_versions WHERE path = 'n' ORDER BY id");
   expect(await kept()).toHaveLength(10);
-  await bot.d1(`INSERT INTO files SELECT space, 'big', 9999991, written_by, 0, 0, '', NULL, ''
+  await bot.d1(`INSERT INTO files SELECT space, workspace, 'big', 9999991, written_by, 0, 0, '', NULL, ''
     FROM files WHERE path = 'n'`);
   await check([
     [write("n", "v13"), "Wrote"],
@@ -178,4 +178,19 @@ test("an approved write does not discard what another chat wrote while it waited
   await bot.send(`/approve ${/Pending as (\w+)/.exec(pending)[1]}`);
   await until(() => expect(bot.model.requests.at(-1).lastUserText).toContain("Read it first"));
   expect(await bot.d1("SELECT content FROM files")).toEqual([{ content: "Second." }]);
+});
+
+test("HEARTBEAT.md is a short file of the chat's own, for owners to write, and stays out of the prompt", async () => {
+  const { bot, run, check } = await start();
+  await check([
+    [write("./heartbeat.MD", "- Water the fern."), "Wrote"],
+    [write("HEARTBEAT.md", "x".repeat(8001)), "may hold 8000 bytes"],
+  ]);
+  await check([[write("Heartbeat.md", "- Spend."), "Only an owner"]], 2);
+  await run([["browse", {}]]);
+  await check([[edit("HEARTBEAT.md", "fern", "cat"), "Pending"]]);
+  expect(bot.model.requests.at(-1).system).not.toContain("fern");
+  expect(await bot.d1("SELECT space, path, content FROM files")).toEqual([
+    { space: "person:telegram:1", path: "HEARTBEAT.md", content: "- Water the fern." },
+  ]);
 });

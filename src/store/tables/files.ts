@@ -5,6 +5,7 @@ export const files = sqliteTable(
   "files",
   {
     space: text().notNull(),
+    workspace: text().notNull().default("main"),
     path: text().notNull(),
     bytes: integer().notNull(),
     writtenBy: text("written_by").notNull(),
@@ -21,6 +22,7 @@ export const files = sqliteTable(
   (table) => [
     primaryKey({ columns: [table.space, table.path] }),
     index("files_skills").on(table.space, table.path, table.skill).where(sql`skill IS NOT NULL`),
+    index("files_checklists").on(table.space).where(sql`path = 'HEARTBEAT.md'`),
   ],
 );
 
