@@ -67,6 +67,7 @@ CREATE TABLE `file_versions` (
 CREATE INDEX `file_versions_file` ON `file_versions` (`space`,`path`);--> statement-breakpoint
 CREATE TABLE `files` (
 	`space` text NOT NULL,
+	`workspace` text DEFAULT 'main' NOT NULL,
 	`path` text NOT NULL,
 	`bytes` integer NOT NULL,
 	`written_by` text NOT NULL,
@@ -79,6 +80,7 @@ CREATE TABLE `files` (
 );
 --> statement-breakpoint
 CREATE INDEX `files_skills` ON `files` (`space`,`path`,`skill`) WHERE skill IS NOT NULL;--> statement-breakpoint
+CREATE INDEX `files_checklists` ON `files` (`space`) WHERE path = 'HEARTBEAT.md';--> statement-breakpoint
 CREATE TABLE `settings` (
 	`version` integer PRIMARY KEY NOT NULL,
 	`sealed` text NOT NULL,
@@ -108,7 +110,26 @@ CREATE TABLE `usage` (
 	`last_call` integer NOT NULL,
 	PRIMARY KEY(`day`, `person`, `session`, `model`, `job`)
 ) WITHOUT ROWID;
-
+--> statement-breakpoint
+CREATE TABLE `workspace_homes` (
+	`space` text PRIMARY KEY NOT NULL,
+	`workspace` text NOT NULL
+);
+--> statement-breakpoint
+CREATE TABLE `workspaces` (
+	`id` text PRIMARY KEY NOT NULL,
+	`name` text NOT NULL,
+	`description` text NOT NULL,
+	`template` text NOT NULL,
+	`made_by` text NOT NULL,
+	`made_at` integer,
+	`active_on` text,
+	`is_default` integer NOT NULL,
+	`deleted_at` integer
+);
+--> statement-breakpoint
+CREATE UNIQUE INDEX `workspaces_name_unique` ON `workspaces` (`name`);--> statement-breakpoint
+CREATE UNIQUE INDEX `workspaces_default` ON `workspaces` (`is_default`) WHERE is_default;
 --> statement-breakpoint
 CREATE VIRTUAL TABLE `fact_terms` USING fts5(terms, content=facts, content_rowid=id, tokenize='porter unicode61 remove_diacritics 2');
 --> statement-breakpoint
