@@ -1,7 +1,7 @@
 import { type Fetch, PermissionDenied, type Plugin, type PluginContext, type Services } from "nahida-sdk";
 import type { Log } from "../core/log.ts";
-import { isTree } from "../core/settings/shape.ts";
 import { type Bot, registry } from "./bot.ts";
+import { namesHost } from "./network-rules.ts";
 import { isPublicAddress } from "./public-addresses.ts";
 
 /** Where a plugin's call is being made: in a session, or in a request to the Worker. */
@@ -26,15 +26,6 @@ export function fetchOnly(isAllowed: (url: URL) => boolean, who: string, fetch: 
   return fetchVia((url) => {
     if (isAllowed(url)) return fetch;
     throw new PermissionDenied(`${who} may not reach ${url.host}.`);
-  });
-}
-
-function namesHost({ permissions }: Plugin, config: unknown, url: URL): boolean {
-  return (permissions?.network ?? []).some((rule) => {
-    if (rule === "public") return false;
-    if (typeof rule !== "string")
-      return isTree(config) && URL.parse(String(config[rule.config]))?.origin === url.origin;
-    return rule.startsWith("*.") ? url.hostname.endsWith(rule.slice(1)) : url.hostname === rule;
   });
 }
 

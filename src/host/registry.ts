@@ -10,6 +10,8 @@ import {
   type Provider,
   type Socket,
   type Tool,
+  type ToolListState,
+  type ToolSource,
   type Webhook,
 } from "nahida-sdk";
 import * as z from "zod";
@@ -26,6 +28,9 @@ export type ListenerScope = (plugin: Plugin, listener: (context: PluginContext) 
 export interface Registry {
   plugins: Plugin[];
   tools: Map<string, Owned<Tool>>;
+  toolSources: Map<string, Owned<ToolSource>>;
+  /** Reaches the stored lists of tool sources. The layer that has the storage sets it. */
+  toolLists?(request: { fetch: "none" | "all"; source: string; server?: string }): Promise<ToolListState[]>;
   /** By name and by alias. */
   commands: Map<string, Owned<Command>>;
   channels: Map<string, Owned<Channel>>;
@@ -43,6 +48,7 @@ export const TOOL_CALL = "tool_call";
 
 const ID = /^[a-z][a-z0-9-]{0,63}$/;
 const TOOL_NAME = /^[A-Za-z][\w-]{0,63}$/;
+const SOURCE_ID = /^[a-z][a-z0-9]{0,7}$/;
 const COMMAND_NAME = /^[a-z0-9_]{1,32}$/;
 
 /** Adds all that a plugin registers or, if any of it is refused, nothing. */
@@ -75,6 +81,14 @@ function load(registry: Registry, plugin: Plugin): void {
       }
       add<Tool>("tool", registry.tools, tool.name, TOOL_NAME, tool);
     },
+    registerToolSource(source) {
+      add("tool source", registry.toolSources, source.id, SOURCE_ID, source);
+      const ask = async (fetch: "none" | "all", server?: string): Promise<ToolListState[]> => {
+        if (!registry.toolLists) throw new PluginError("Tool lists cannot be read during setup.");
+        return registry.toolLists({ fetch, source: source.id, server });
+      };
+      return { states: () => ask("none"), refresh: (server) => ask("all", server) };
+    },
     registerCommand(command) {
       for (const name of [command.name, ...(command.aliases ?? [])]) {
         add("command", registry.commands, name, COMMAND_NAME, command);
@@ -99,6 +113,7 @@ export function loadPlugins(plugins: Plugin[]): Registry {
   const registry: Registry = {
     plugins: [],
     tools: new Map(),
+    toolSources: new Map(),
     commands: new Map(),
     channels: new Map(),
     providers: new Map(),

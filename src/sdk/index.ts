@@ -13,5 +13,6 @@ export * from "./provider.ts";
 export * from "./services.ts";
 export * from "./texts.ts";
 export * from "./tool.ts";
+export * from "./tool-source.ts";
 export * from "./webhook.ts";
 export * from "./workspace.ts";

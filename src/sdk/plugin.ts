@@ -6,12 +6,14 @@ import type { BotEvents } from "./events.ts";
 import type { Provider } from "./provider.ts";
 import type { Services } from "./services.ts";
 import type { Tool } from "./tool.ts";
+import type { ToolLists, ToolSource } from "./tool-source.ts";
 import type { Socket, Webhook } from "./webhook.ts";
 
 /** What a plugin may reach. Anything else throws `PermissionDenied`. */
 export interface Permissions {
   /**
    * Host names (`*.example.com` covers subdomains), or the config key of a URL whose host is allowed.
+   * The key may be a path, with `*` for every entry of a record: `servers.*.url`.
    * `"public"` allows any other http(s) address that is not private, local or reserved.
    */
   network?: (string | { config: string })[];
@@ -21,6 +23,7 @@ export interface Permissions {
 /** What `setup` registers with. A name that another plugin has taken is refused. */
 export interface BotApi<Config = unknown> {
   registerTool<Input>(tool: Tool<Config, Input>): void;
+  registerToolSource(source: ToolSource<Config>): ToolLists;
   registerCommand(command: Command<Config>): void;
   registerChannel(channel: Channel<Config>): void;
   registerProvider(provider: Provider): void;
