@@ -87,6 +87,16 @@ CREATE TABLE `settings` (
 	`saved_at` integer NOT NULL
 );
 --> statement-breakpoint
+CREATE TABLE `tool_lists` (
+	`revision` integer PRIMARY KEY AUTOINCREMENT NOT NULL,
+	`key` text NOT NULL,
+	`list` text,
+	`error` text,
+	`failures` integer NOT NULL,
+	`retry_at` integer NOT NULL
+);
+--> statement-breakpoint
+CREATE UNIQUE INDEX `tool_lists_key_unique` ON `tool_lists` (`key`);--> statement-breakpoint
 CREATE TABLE `totals` (
 	`day` text PRIMARY KEY NOT NULL,
 	`bot` integer NOT NULL,
