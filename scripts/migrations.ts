@@ -19,7 +19,7 @@ const FACT_TERMS = [
   "CREATE VIRTUAL TABLE `fact_terms` USING fts5(terms, content=facts, content_rowid=id, tokenize='porter unicode61 remove_diacritics 2');",
   "INSERT INTO `fact_terms` (fact_terms, rank) VALUES ('secure-delete', 1);",
   "CREATE TRIGGER `fact_added` AFTER INSERT ON `facts` BEGIN INSERT INTO fact_terms (rowid, terms) VALUES (new.id, new.terms); END;",
-  "CREATE TRIGGER `fact_removed` AFTER DELETE ON `facts` BEGIN INSERT INTO fact_terms (fact_terms, rowid, terms) VALUES ('delete', old.id, old.terms); END;",
+  "CREATE TRIGGER `fact_removed` AFTER DELETE ON `facts` BEGIN INSERT INTO fact_terms (fact_terms, rowid, terms) VALUES ('delete', old.id, old.terms); DELETE FROM fact_vectors WHERE fact = old.id; END;",
 ];
 
 function completed(sql: string): string {

@@ -26,6 +26,8 @@ export interface Models extends Catalogue {
   primary: Model | undefined;
   fallbacks: Model[];
   speech: Model | undefined;
+  /** Absent unless the operator has chosen one that can work. */
+  embedding: Model | undefined;
   problems: string[];
 }
 
@@ -83,13 +85,31 @@ function wantedProviders(
   ai: AiBinding | undefined,
 ): Map<string, ProviderSettings> {
   const wanted = new Map(Object.entries(settings.providers));
-  const specs = [settings.model, settings.speechModel, ...settings.fallbackModels];
+  const specs = [settings.model, settings.speechModel, settings.embeddingModel, ...settings.fallbackModels];
   for (const [id, { item }] of kinds) {
     const isNamed = specs.some((spec) => spec?.startsWith(`${id}/`));
     if (!wanted.has(id) && (isNamed || (item.auth === "ai-binding" && ai)))
       wanted.set(id, { headers: {}, models: {} });
   }
   return wanted;
+}
+
+/** The setting, or else the operator's tag. A preset never chooses one, since facts are sent to it. */
+function embeddingModel(
+  spec: string | undefined,
+  catalogue: Catalogue,
+  connections: Map<string, Connected>,
+): { model?: Model; problem?: string } {
+  const model =
+    spec === undefined ? taggedModel(catalogue, "embedding", undefined) : findModel(catalogue, spec);
+  const provider = model && connections.get(model.provider)?.provider;
+  const known = model && provider?.models?.[model.id];
+  const isChatModel = known && !known.tags?.includes("embedding");
+  if (provider?.embed && !isChatModel) return { model };
+  const rule = "an embedding model of a provider that has them";
+  if (spec !== undefined)
+    return { problem: `embeddingModel is ${spec}. Give it as <provider>/<model>, ${rule}.` };
+  return { problem: model && `${model.spec} is tagged embedding. Tag only ${rule}.` };
 }
 
 /** Connects every provider that is properly set up, and says what is wrong with the others. */
@@ -110,6 +130,10 @@ export function connectModels(kinds: Kinds, settings: Settings, ai: AiBinding | 
   }
 
   const catalogue = { providers: [...connections.keys()], models };
+  const { model: embedding, problem } = embeddingModel(settings.embeddingModel, catalogue, connections);
+  if (problem) problems.push(problem);
+  // If it is listed, to give it a price, it must not be taken for a model that chats.
+  if (embedding) embedding.tags = [...embedding.tags, "embedding"];
   const [only, second] = Object.keys(settings.providers).filter((id) => connections.has(id));
   function resolve(setting: string, spec: string, near: Model | undefined): Model | undefined {
     // With one provider, a name that it does not list can only be one of its own.
@@ -144,5 +168,13 @@ export function connectModels(kinds: Kinds, settings: Settings, ai: AiBinding | 
       `speechModel is ${settings.speechModel}. Give it as <provider>/<model>, of a provider that transcribes.`,
     );
   }
-  return { ...catalogue, connections, speech, primary: primary ?? fallbacks[0], fallbacks, problems };
+  return {
+    ...catalogue,
+    connections,
+    speech,
+    embedding,
+    primary: primary ?? fallbacks[0],
+    fallbacks,
+    problems,
+  };
 }

@@ -15,7 +15,7 @@ export interface MemoryService {
   write(text: string, scope: "here" | "shared"): Promise<Fact>;
   /** Whether sharing a fact, or forgetting a shared one, takes an owner's approval. */
   sharingNeedsApproval(): Promise<boolean>;
-  /** The best matches first. */
+  /** The best matches first: by keywords, and by meaning too if the bot has an embedding model. */
   search(query: string, limit: number): Promise<Fact[]>;
   /** The newest first. */
   list(limit: number): Promise<Fact[]>;

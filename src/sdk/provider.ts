@@ -143,4 +143,9 @@ export interface Provider {
     speech: { model: string; name: string; bytes: Uint8Array },
     context: ProviderContext,
   ): Promise<{ text: string; usage?: Usage }>;
+  /** Gives each of 1 to 32 texts a vector, all of one length and in the texts' order, on the same terms. */
+  embed?(
+    batch: { model: string; texts: string[] },
+    context: ProviderContext,
+  ): Promise<{ vectors: number[][]; usage?: Usage }>;
 }

@@ -27,6 +27,11 @@ function prefixed(terms: SQLWrapper | string, spaceId: SQLWrapper): SQL {
   return sql`replace(${terms}, ${sql.raw(`'${PREFIX}'`)}, 's' || ${spaceId} || 'x')`;
 }
 
+/** For `IN`. It takes one of a statement's 100 parameters, however long it is. */
+export function listOf(values: (string | number)[]): SQL {
+  return sql`(SELECT value FROM json_each(${JSON.stringify(values)}))`;
+}
+
 /** An FTS5 query for any of a text's terms, or for those at its start and its end. Empty if it has none. */
 export function matchFor(text: string): string {
   const terms = [...new Set(termsOf(text))];
@@ -34,13 +39,14 @@ export function matchFor(text: string): string {
   return terms.map((term) => `"${PREFIX}${term}"`).join(" OR ");
 }
 
-const AS_JSON = sql`json_object('id', fact.id, 'text', fact.text, 'source', fact.source, 'at', fact.at,
+/** A `FactRow`, in a query that names its tables `fact` and `space`. */
+export const FACT_AS_JSON = sql`json_object('id', fact.id, 'text', fact.text, 'source', fact.source, 'at', fact.at,
   'tainted', fact.tainted, 'isShared', space.name = ${sql.raw(`'${SHARED_SPACE}'`)})`;
 
 /** A JSON array of the facts in a space and the shared one that match best, by BM25. */
 export function bestFacts(space: SQLWrapper | string, match: SQLWrapper | string, limit: number): SQL {
   return sql`(SELECT json_group_array(json(found)) FROM (
-    SELECT ${AS_JSON} AS found
+    SELECT ${FACT_AS_JSON} AS found
     FROM ${factSpaces} AS space CROSS JOIN fact_terms CROSS JOIN ${facts} AS fact
     WHERE ${match} != '' AND space.name IN (${space}, ${SHARED_SPACE})
       AND fact_terms MATCH ${prefixed(match, sql`space.id`)} AND fact.id = fact_terms.rowid
@@ -69,7 +75,7 @@ export async function readFacts(
   id?: number,
 ): Promise<FactRow[]> {
   const rows = await database.all<{ found: string }>(sql`
-    SELECT ${AS_JSON} AS found FROM ${factSpaces} AS space JOIN ${facts} AS fact ON fact.space = space.id
+    SELECT ${FACT_AS_JSON} AS found FROM ${factSpaces} AS space JOIN ${facts} AS fact ON fact.space = space.id
     WHERE space.name IN (${space}, ${SHARED_SPACE}) ${id === undefined ? sql`` : sql`AND fact.id = ${id}`}
     ORDER BY fact.at DESC, fact.id DESC LIMIT ${limit}`);
   return rows.map((row) => JSON.parse(row.found));
@@ -98,6 +104,36 @@ export async function deleteFacts(
   return deleted.length;
 }
 
+/**
+ * Deletes every fact of these spaces, and takes these identities off the facts that they wrote elsewhere. Each
+ * space keeps its name and the time, so that nothing said before now is consolidated. Returns how many went.
+ */
+export async function eraseFacts(
+  database: Database,
+  spaces: string[],
+  identities: string[],
+): Promise<number> {
+  const ids = database
+    .select({ id: factSpaces.id })
+    .from(factSpaces)
+    .where(inArray(factSpaces.name, listOf(spaces)));
+  const forgotAt = Date.now();
+  const [deleted] = await database.batch([
+    database.delete(facts).where(inArray(facts.space, ids)).returning({ id: facts.id }),
+    database
+      .update(facts)
+      .set({ by: "" })
+      .where(inArray(facts.by, listOf(identities))),
+    ...spaces.map((name) =>
+      database
+        .insert(factSpaces)
+        .values({ name, forgotAt })
+        .onConflictDoUpdate({ target: factSpaces.name, set: { forgotAt } }),
+    ),
+  ]);
+  return deleted.length;
+}
+
 export async function lastForgotAt(database: Database, space: string): Promise<number> {
   const row = await database.select().from(factSpaces).where(eq(factSpaces.name, space)).get();
   return row?.forgotAt ?? 0;
@@ -105,14 +141,19 @@ export async function lastForgotAt(database: Database, space: string): Promise<n
 
 /**
  * Removes and adds facts in one transaction, and returns the ids of those that were added. Past `most`, the
- * oldest noticed facts go, and after them the oldest stated ones.
+ * oldest noticed facts go, and after them the oldest stated ones. With `forgotAt`, nothing is added or removed if
+ * something has been forgotten here since that was read.
  */
 export async function changeFacts(
   database: Database,
   space: string,
-  change: { add: NewFact[]; remove?: number[]; by: string; most: number },
+  change: { add: NewFact[]; remove?: number[]; by: string; most: number; forgotAt?: number },
 ): Promise<number[]> {
-  const { add, remove = [], by, most } = change;
+  const { add, remove = [], by, most, forgotAt } = change;
+  const isCurrent =
+    forgotAt === undefined
+      ? sql`true`
+      : sql`(SELECT forgot_at FROM ${factSpaces} WHERE name = ${space}) = ${forgotAt}`;
   const spaceId = idOf(space);
   const inSpace = eq(facts.space, spaceId);
   const kept = database
@@ -128,16 +169,20 @@ export async function changeFacts(
       at: sql`excluded.at`,
       source: sql`max(source, excluded.source)`,
       tainted: sql`min(tainted, excluded.tainted)`,
+      vectorFailures: 0,
     };
+    // Every column, in the table's order.
+    const row = sql`NULL, ${spaceId}, ${text}, ${source}, ${by}, ${Date.now()}, ${Number(tainted)},
+      ${prefixed(terms, spaceId)}, NULL, 0, NULL`;
     return database
       .insert(facts)
-      .values({ space: spaceId, text, terms: prefixed(terms, spaceId), source, by, tainted, at: Date.now() })
+      .select(sql`SELECT ${row} WHERE ${isCurrent}`)
       .onConflictDoUpdate({ target: [facts.space, facts.text], set: renewed })
       .returning({ id: facts.id });
   });
   const results = await database.batch([
     database.insert(factSpaces).values({ name: space }).onConflictDoNothing(),
-    database.delete(facts).where(and(inSpace, inArray(facts.id, remove))),
+    database.delete(facts).where(and(inSpace, inArray(facts.id, remove), isCurrent)),
     ...inserts,
     database.delete(facts).where(sql`id IN (SELECT id FROM (${kept}) LIMIT -1 OFFSET ${most})`),
   ]);

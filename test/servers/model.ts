@@ -2,6 +2,7 @@ import { once } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import type { AiBinding } from "nahida-sdk";
+import { EMBEDDINGS_PATH, type Embedder, type SeenBatch } from "./model/embeddings.ts";
 import { type ModelOptions, ModelService, type Responder } from "./model/service.ts";
 import { type SeenSpeech, SPEECH_PATH, type Transcriber } from "./model/speech.ts";
 import type { Rejection, SeenRequest } from "./model/types.ts";
@@ -24,6 +25,10 @@ export interface FakeModel {
   recordings: SeenSpeech[];
   /** Sets how recordings are transcribed. */
   transcribe(transcriber: Transcriber): void;
+  /** Every accepted request for embeddings. They are not among `requests`. */
+  batches: SeenBatch[];
+  /** Sets the vectors that texts get. */
+  embed(embedder: Embedder): void;
 }
 
 export interface ModelServer extends FakeModel {
@@ -45,6 +50,10 @@ function controls(service: ModelService, origin: string): FakeModel {
     recordings: service.recordings,
     transcribe(transcriber) {
       service.transcriber = transcriber;
+    },
+    batches: service.batches,
+    embed(embedder) {
+      service.embedder = embedder;
     },
   };
 }
@@ -138,11 +147,16 @@ export function createModelFetch(options: ModelOptions = {}): ModelFetch {
   };
 }
 
+function pathFor(inputs: object): string {
+  if ("audio" in inputs) return SPEECH_PATH;
+  return "text" in inputs ? EMBEDDINGS_PATH : "/chat/completions";
+}
+
 /** A Workers AI binding in front of a fake of the dialect `workers-ai`. */
 export function aiBinding(model: FakeModel & Partial<ModelFetch>): AiBinding {
   return {
     run: (name, inputs, options) =>
-      (model.fetch ?? fetch)(model.url + ("audio" in inputs ? SPEECH_PATH : "/chat/completions"), {
+      (model.fetch ?? fetch)(model.url + pathFor(inputs), {
         method: "POST",
         headers: { "content-type": "application/json", ...Object(options).extraHeaders },
         body: JSON.stringify({ ...inputs, model: name }),

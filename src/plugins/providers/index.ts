@@ -30,6 +30,9 @@ function toProvider(preset: Preset): Provider {
     transcribe:
       preset.transcribes &&
       (async (speech, context) => (await import("./transcription.ts")).transcribe(preset, speech, context)),
+    embed:
+      preset.embeds &&
+      (async (batch, context) => (await import("./embeddings.ts")).embed(preset, batch, context)),
   };
 }
 

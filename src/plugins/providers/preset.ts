@@ -14,6 +14,8 @@ interface BasePreset extends Pick<Provider, "id" | "baseUrl" | "auth"> {
   efforts: readonly Effort[];
   /** Set where the service has `/audio/transcriptions`, or Whisper on its binding. */
   transcribes?: true;
+  /** Set where the service has `/embeddings`, or embedding models on its binding. */
+  embeds?: true;
 }
 
 export interface ChatPreset extends BasePreset {

@@ -29,6 +29,7 @@ export const PRESETS: readonly Preset[] = [
     baseUrl: "https://api.openai.com/v1",
     auth: "key",
     transcribes: true,
+    embeds: true,
     efforts: THREE_EFFORTS,
     cacheKey: true,
     models: {
@@ -73,6 +74,7 @@ export const PRESETS: readonly Preset[] = [
     protocol: "chat",
     baseUrl: "https://open.bigmodel.cn/api/paas/v4",
     auth: "key",
+    embeds: true,
     efforts: ["low", "high", "max"],
     effortField: "thinking",
     reasoningContent: "known",
@@ -124,6 +126,7 @@ export const PRESETS: readonly Preset[] = [
     protocol: "chat",
     baseUrl: "https://generativelanguage.googleapis.com/v1beta/openai",
     auth: "key",
+    embeds: true,
     efforts: THREE_EFFORTS,
     signedCalls: true,
     models: {
@@ -136,6 +139,7 @@ export const PRESETS: readonly Preset[] = [
     protocol: "chat",
     baseUrl: "https://openrouter.ai/api/v1",
     auth: "key",
+    embeds: true,
     efforts: ["none", "minimal", ...THREE_EFFORTS, "xhigh"],
     effortField: "reasoning",
     explicitCache: ["anthropic/", "~anthropic/"],
@@ -153,6 +157,7 @@ export const PRESETS: readonly Preset[] = [
     baseUrl: "https://ollama.com",
     addsVersion: true,
     auth: "optional-key",
+    embeds: true,
     efforts: ["none", ...THREE_EFFORTS],
     noToolChoice: true,
     models: {
@@ -169,6 +174,7 @@ export const PRESETS: readonly Preset[] = [
     protocol: "chat",
     auth: "optional-key",
     transcribes: true,
+    embeds: true,
     efforts: ["none", ...THREE_EFFORTS],
     reasoningContent: "detect",
   },
@@ -177,6 +183,7 @@ export const PRESETS: readonly Preset[] = [
     protocol: "responses",
     auth: "optional-key",
     transcribes: true,
+    embeds: true,
     efforts: ["none", ...THREE_EFFORTS],
   },
   {
@@ -193,6 +200,7 @@ export const PRESETS: readonly Preset[] = [
     protocol: "chat",
     auth: "ai-binding",
     transcribes: true,
+    embeds: true,
     efforts: ["none", "medium"],
     effortField: "template",
     // Models that the Free plan includes.

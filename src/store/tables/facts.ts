@@ -1,4 +1,4 @@
-import { integer, sqliteTable, text, uniqueIndex } from "drizzle-orm/sqlite-core";
+import { blob, integer, sqliteTable, text, uniqueIndex } from "drizzle-orm/sqlite-core";
 import type { Fact } from "nahida-sdk";
 
 /** A short number for each space that has facts. */
@@ -23,6 +23,17 @@ export const facts = sqliteTable(
     /** Whether outside text may be behind it. Recalling it then marks a conversation. */
     tainted: integer({ mode: "boolean" }).notNull(),
     terms: text().notNull(),
+    /** The embedding model, and its number of dimensions, that the next two columns and the vector are from. */
+    vectorModel: text("vector_model"),
+    vectorFailures: integer("vector_failures").notNull().default(0),
+    /** A short form of the vector. Absent while there is none. */
+    sketch: blob(),
   },
   (table) => [uniqueIndex("facts_text").on(table.space, table.text)],
 );
+
+/** A signed byte for each dimension, apart from `facts` so that no other query reads past it. A trigger deletes it. */
+export const factVectors = sqliteTable("fact_vectors", {
+  fact: integer().primaryKey(),
+  vector: blob().notNull(),
+});

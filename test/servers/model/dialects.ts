@@ -11,6 +11,8 @@ export interface Dialect {
   efforts(model: string): string[];
   textOnly?: RegExp;
   transcribes?: true;
+  /** Where it has embeddings: the most inputs in a batch, and the most tokens in one. */
+  embeds?: { inputs: number; tokens: number };
   overflow: Failure;
   badKey?: Failure;
   /** Chat: the field that reasoning arrives in. */
@@ -39,7 +41,10 @@ const MAXIMUM_LENGTH: Failure = {
   message: "This model's maximum context length is {limit} tokens. However, you requested {used} tokens.",
 };
 
+const EMBEDS = { inputs: 2048, tokens: 8192 };
+
 const RESPONSES = {
+  embeds: EMBEDS,
   protocol: "responses",
   base: "/v1",
   transcribes: true,
@@ -84,6 +89,7 @@ export const DIALECTS = {
     flavour: "deepseek",
   },
   glm: {
+    embeds: { inputs: 64, tokens: 3072 },
     protocol: "chat",
     base: "/api/paas/v4",
     fields: ["max_tokens", "thinking", "reasoning_effort"],
@@ -116,6 +122,7 @@ export const DIALECTS = {
     overflow: { status: 400, message: "invalid params, context window exceeds limit (2013)" },
   },
   gemini: {
+    embeds: { inputs: 100, tokens: 2048 },
     protocol: "chat",
     base: "/v1beta/openai",
     fields: ["max_tokens", "stream_options", "reasoning_effort"],
@@ -134,6 +141,7 @@ export const DIALECTS = {
     flavour: "gemini",
   },
   openrouter: {
+    embeds: EMBEDS,
     protocol: "chat",
     base: "/api/v1",
     fields: ["max_tokens", "reasoning", "cache_control", "session_id"],
@@ -145,6 +153,7 @@ export const DIALECTS = {
     flavour: "openrouter",
   },
   ollama: {
+    embeds: EMBEDS,
     protocol: "chat",
     base: "",
     version: "/v1",
@@ -157,6 +166,8 @@ export const DIALECTS = {
     autoOnly: true,
   },
   "workers-ai": {
+    // The batch of qwen3-embedding, which is the smallest.
+    embeds: { inputs: 32, tokens: 8192 },
     transcribes: true,
     protocol: "chat",
     base: "/v1",
@@ -172,6 +183,7 @@ export const DIALECTS = {
     flavour: "workers-ai",
   },
   "openai-compatible": {
+    embeds: EMBEDS,
     transcribes: true,
     protocol: "chat",
     base: "/v1",

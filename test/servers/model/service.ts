@@ -2,6 +2,7 @@ import { STATUS_CODES } from "node:http";
 import { setTimeout as sleep } from "node:timers/promises";
 import { chat } from "./chat.ts";
 import { DIALECTS, type Dialect, type DialectId } from "./dialects.ts";
+import { EMBEDDINGS_PATH, type Embedder, readBatch, type SeenBatch, writeVectors } from "./embeddings.ts";
 import { messages } from "./messages.ts";
 import { responses } from "./responses.ts";
 import { checkConversation, countTokens, demand, promptTokens, Refused } from "./rules.ts";
@@ -76,7 +77,9 @@ export class ModelService {
   readonly requests: SeenRequest[] = [];
   readonly rejections: Rejection[] = [];
   readonly recordings: SeenSpeech[] = [];
+  readonly batches: SeenBatch[] = [];
   readonly dialect: Dialect;
+  embedder: Embedder = ({ texts }) => texts.map((text) => [text.length, 1]);
   transcriber: Transcriber = ({ bytes }) => `speech of ${bytes.length} bytes`;
   responder: Responder = (request) => `echo: ${request.lastUserText}`;
   readonly #options: ModelOptions;
@@ -92,9 +95,12 @@ export class ModelService {
   async handle(incoming: Incoming): Promise<Outgoing> {
     let request: SeenRequest;
     try {
-      const { transcribes, base } = this.dialect;
+      const { transcribes, embeds, base, version = "" } = this.dialect;
       const isSpeech = transcribes && incoming.method === "POST" && incoming.path === base + SPEECH_PATH;
       if (isSpeech) return await this.#transcribe(incoming);
+      const isBatch =
+        embeds && incoming.method === "POST" && incoming.path === base + version + EMBEDDINGS_PATH;
+      if (isBatch) return await this.#embed(incoming);
       request = this.#accept(incoming);
     } catch (error) {
       const rejection = rejectionOf(error);
@@ -126,6 +132,17 @@ export class ModelService {
     const answer = await this.transcriber(speech);
     const reply = typeof answer === "string" ? { text: answer } : answer;
     if ("error" in reply) return this.#fail(reply.error);
+    return { status: 200, headers: { "content-type": "application/json" }, body: JSON.stringify(reply) };
+  }
+
+  async #embed({ headers, body }: Incoming): Promise<Outgoing> {
+    this.#checkKey(headers);
+    demand(headers["content-type"]?.startsWith("application/json"), "The body must be application/json.");
+    const batch = readBatch(JSON.parse(body.toString()), this.dialect);
+    this.batches.push(batch);
+    const vectors = await this.embedder(batch);
+    if ("error" in vectors) return this.#fail(vectors.error);
+    const reply = writeVectors(vectors, batch, this.dialect);
     return { status: 200, headers: { "content-type": "application/json" }, body: JSON.stringify(reply) };
   }
 

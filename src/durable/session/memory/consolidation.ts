@@ -4,15 +4,18 @@ import { chainOf, taggedModel } from "../../../agent/routing.ts";
 import { estimateTokens } from "../../../agent/tokens.ts";
 import { spaceOf } from "../../../core/access.ts";
 import { HOUR, MINUTE } from "../../../core/time.ts";
-import { changeFacts, lastForgotAt, readFacts, searchFacts } from "../../../store/facts.ts";
+import { changeFacts, lastForgotAt, readFacts } from "../../../store/facts.ts";
 import { callModel, chatModels } from "../models/model-calls.ts";
 import type { Session } from "../session.ts";
 import { type Admitted, isAdmitted } from "../standing.ts";
 import type { RunState, State } from "../storage/state.ts";
 import type { Duty } from "../watchdog.ts";
+import { findFacts } from "./search.ts";
 
 const MAX_ROWS = 300;
 const KNOWN_FACTS = 25;
+const MESSAGES_BY_MEANING = 6;
+const PATIENCE = { calls: 16, seconds: 30 };
 const MAX_TRIES = 3;
 const RETRY_AFTER = 4 * HOUR;
 /** A chat that never falls quiet is consolidated this many waits after its first new message. */
@@ -40,6 +43,8 @@ export function scheduleConsolidation(
   state.unconsolidated = { ...earlier, sender, dueAt, tainted: earlier.tainted || state.tainted };
 }
 
+const withoutHeaders = (text: string): string => text.replace(/^\[meta .*$/gm, "");
+
 async function consolidate(session: Session, standing: Admitted, pending: Pending): Promise<void> {
   const { bot, caller } = standing;
   const { settings, models } = bot;
@@ -52,15 +57,18 @@ async function consolidate(session: Session, standing: Admitted, pending: Pendin
   const { erasures } = session.state;
   const space = spaceOf(session.chat, caller.person);
   const forgotAt = await lastForgotAt(await session.database(), space);
-  const transcript = transcriptOf(session.history.since(pending.from, MAX_ROWS, forgotAt));
+  const rows = session.history.since(pending.from, MAX_ROWS, forgotAt);
+  const transcript = transcriptOf(rows);
   if (transcript === "") return;
 
-  const related = await searchFacts(
-    await session.database(),
-    space,
-    transcript.replace(/^\[meta .*$/gm, ""),
-    KNOWN_FACTS,
-  );
+  const related = await findFacts(session, standing, {
+    words: withoutHeaders(transcript),
+    meanings: rows
+      .flatMap(({ entry }) => (entry.type === "user" && !entry.recalled ? withoutHeaders(entry.text) : []))
+      .slice(-MESSAGES_BY_MEANING),
+    limit: KNOWN_FACTS,
+    patience: PATIENCE,
+  });
   const newest = await readFacts(await session.database(), space, KNOWN_FACTS);
   const known = [
     ...new Map(
@@ -86,13 +94,14 @@ async function consolidate(session: Session, standing: Admitted, pending: Pendin
   const add = changes.add.map(
     (fact) => ({ ...fact, text: bot.redact(fact.text).toWellFormed(), source: "noticed", tainted }) as const,
   );
-  await changeFacts(await session.database(), space, {
+  const added = await changeFacts(await session.database(), space, {
     add,
     remove: changes.remove,
     by: caller.identity,
     most: settings.memory.maxFacts,
+    forgotAt,
   });
-  session.log.info("memory.consolidated", { added: add.length, removed: changes.remove.length });
+  session.log.info("memory.consolidated", { added: added.length, removed: changes.remove.length });
 }
 
 /** Turns what was said into lasting facts, at the cost of whoever spoke last, and within their caps. */

@@ -1,22 +1,22 @@
 import { type Fact, InputError, type MemoryService, PermissionDenied } from "nahida-sdk";
 import { MAX_FACT_LENGTH } from "../../../agent/consolidation.ts";
 import { spaceOf } from "../../../core/access.ts";
-import { changeFacts, deleteFacts, type FactRow, readFacts, searchFacts } from "../../../store/facts.ts";
+import { changeFacts, deleteFacts, type FactRow, readFacts } from "../../../store/facts.ts";
 import { SHARED_SPACE } from "../../../store/files.ts";
 import { identitiesOf } from "../../../store/people.ts";
 import type { Session } from "../session.ts";
 import type { Admitted } from "../standing.ts";
 import { searchHistory } from "../storage/history-search.ts";
 import { dropUnconsolidated } from "./consolidation.ts";
+import { findFacts } from "./search.ts";
 
 const MAX_LISTED = 50;
+/** Someone is waiting for the result. */
+const PATIENCE = { calls: 4, seconds: 2 };
 
 /** `isSuspect`: outside text may be behind this call, and no owner has approved it. */
-export function memoryService(
-  session: Session,
-  { bot, caller }: Admitted,
-  isSuspect: () => boolean,
-): MemoryService {
+export function memoryService(session: Session, standing: Admitted, isSuspect: () => boolean): MemoryService {
+  const { bot, caller } = standing;
   const { chat } = session;
   const space = spaceOf(chat, caller.person);
   const ownScope = chat.kind === "private" ? "person" : "chat";
@@ -60,7 +60,14 @@ export function memoryService(
       return { id, text, source: "stated", at: Date.now(), scope: scope === "shared" ? scope : ownScope };
     },
     search: async (query, limit) =>
-      shown(await searchFacts(await session.database(), space, query, Math.min(limit, MAX_LISTED))),
+      shown(
+        await findFacts(session, standing, {
+          words: query,
+          meanings: [query],
+          limit: Math.min(limit, MAX_LISTED),
+          patience: PATIENCE,
+        }),
+      ),
     list: async (limit) =>
       shown(await readFacts(await session.database(), space, Math.min(limit, MAX_LISTED))),
     get: async (id) => shown(await readFacts(await session.database(), space, 1, id))[0],
