@@ -43,6 +43,11 @@ CREATE TABLE `fact_spaces` (
 );
 --> statement-breakpoint
 CREATE UNIQUE INDEX `fact_spaces_name_unique` ON `fact_spaces` (`name`);--> statement-breakpoint
+CREATE TABLE `fact_vectors` (
+	`fact` integer PRIMARY KEY NOT NULL,
+	`vector` blob NOT NULL
+);
+--> statement-breakpoint
 CREATE TABLE `facts` (
 	`id` integer PRIMARY KEY AUTOINCREMENT NOT NULL,
 	`space` integer NOT NULL,
@@ -51,7 +56,10 @@ CREATE TABLE `facts` (
 	`by` text NOT NULL,
 	`at` integer NOT NULL,
 	`tainted` integer NOT NULL,
-	`terms` text NOT NULL
+	`terms` text NOT NULL,
+	`vector_model` text,
+	`vector_failures` integer DEFAULT 0 NOT NULL,
+	`sketch` blob
 );
 --> statement-breakpoint
 CREATE UNIQUE INDEX `facts_text` ON `facts` (`space`,`text`);--> statement-breakpoint
@@ -147,4 +155,4 @@ INSERT INTO `fact_terms` (fact_terms, rank) VALUES ('secure-delete', 1);
 --> statement-breakpoint
 CREATE TRIGGER `fact_added` AFTER INSERT ON `facts` BEGIN INSERT INTO fact_terms (rowid, terms) VALUES (new.id, new.terms); END;
 --> statement-breakpoint
-CREATE TRIGGER `fact_removed` AFTER DELETE ON `facts` BEGIN INSERT INTO fact_terms (fact_terms, rowid, terms) VALUES ('delete', old.id, old.terms); END;
+CREATE TRIGGER `fact_removed` AFTER DELETE ON `facts` BEGIN INSERT INTO fact_terms (fact_terms, rowid, terms) VALUES ('delete', old.id, old.terms); DELETE FROM fact_vectors WHERE fact = old.id; END;
