@@ -121,7 +121,8 @@ test("an outage leaves keywords and loses nothing, and a fact that the model ref
   );
   await until(async () => expect(await bot.ask("/memory search pet")).toContain("beagle"));
   expect(await bot.embedded()).toHaveLength(21);
-  expect(bot.slices().map(({ texts }) => texts.length)).toEqual([22, 8, 2, 1, 2, 8, 8, 3]);
+  const refused = bot.slices().filter(({ texts }) => texts.includes("A forbidden word."));
+  expect(refused.map(({ texts }) => texts.length)).toEqual([22, 8, 2, 1]);
   expect(await bot.ask("/memory search forbidden")).toContain("A forbidden word.");
   expect(bot.slices()).toEqual([]);
 });

@@ -69,6 +69,7 @@ async function consolidate(session: Session, standing: Admitted, pending: Pendin
     limit: KNOWN_FACTS,
     patience: PATIENCE,
   });
+  if (session.state.erasures !== erasures) return;
   const newest = await readFacts(await session.database(), space, KNOWN_FACTS);
   const known = [
     ...new Map(
