@@ -1,4 +1,4 @@
-import { InputError, NahidaError, type PluginContext } from "nahida-sdk";
+import { InputError, NahidaError, type PluginContext, readBody } from "nahida-sdk";
 
 const USER_AGENT = "Mozilla/5.0 (compatible; NahidaBot)";
 
@@ -19,30 +19,10 @@ export async function request(
   }
 }
 
-/** The limit is on the unpacked bytes, which no header tells. */
-export async function readBody(response: Response, maxBytes: number): Promise<Uint8Array> {
-  const tooLarge = new InputError(`The answer is larger than the limit of ${maxBytes / 1e6} MB.`);
-  if (Number(response.headers.get("content-length")) > maxBytes) {
-    await response.body?.cancel();
-    throw tooLarge;
-  }
-  const chunks: Uint8Array[] = [];
-  let length = 0;
-  try {
-    for await (const chunk of response.body ?? []) {
-      length += chunk.length;
-      if (length > maxBytes) break;
-      chunks.push(chunk);
-    }
-  } catch (cause) {
+export async function bytesOf(response: Response, maxBytes: number): Promise<Uint8Array> {
+  const bytes = await readBody(response, maxBytes).catch((cause: unknown) => {
     throw new NahidaError("The answer broke off before its end.", { fix: "Try once more.", cause });
-  }
-  if (length > maxBytes) throw tooLarge;
-  const bytes = new Uint8Array(length);
-  let offset = 0;
-  for (const chunk of chunks) {
-    bytes.set(chunk, offset);
-    offset += chunk.length;
-  }
+  });
+  if (!bytes) throw new InputError(`The answer is larger than the limit of ${maxBytes / 1e6} MB.`);
   return bytes;
 }

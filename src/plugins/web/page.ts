@@ -1,6 +1,6 @@
 import { type CallContext, InputError } from "nahida-sdk";
 import { download } from "./download.ts";
-import { readBody } from "./http.ts";
+import { bytesOf } from "./http.ts";
 import { type Stripped, strip } from "./strip.ts";
 
 const MAX_BYTES = 10_000_000;
@@ -37,7 +37,7 @@ async function contentOf(response: Response, { archive }: CallContext): Promise<
     await response.body?.cancel();
     throw new InputError(`It is ${type}. Only pages, PDFs and text can be read.`);
   }
-  const bytes = await readBody(response, MAX_BYTES);
+  const bytes = await bytesOf(response, MAX_BYTES);
   const kind = kindOf(type, bytes);
   if (kind === "document") return archive.documentText(bytes);
   const text = await decode(bytes, kind, contentType);

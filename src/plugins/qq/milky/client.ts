@@ -1,4 +1,4 @@
-import { ChannelError, explain, SettingsError } from "nahida-sdk";
+import { ChannelError, explain, readBody, SettingsError } from "nahida-sdk";
 import * as z from "zod";
 import { failureOf, QqDoubt, QqRefusal } from "../errors.ts";
 import { parseJson } from "../json.ts";
@@ -40,15 +40,10 @@ function errorFor(action: string, { status, headers }: Response): ChannelError {
   return new ChannelError(message, { fix });
 }
 
-async function boundedText({ body }: Response): Promise<string> {
-  const chunks: Uint8Array[] = [];
-  let size = 0;
-  for await (const chunk of body ?? []) {
-    size += chunk.length;
-    if (size > MAX_ANSWER_BYTES) throw new QqDoubt(`Milky's answer is over ${MAX_ANSWER_BYTES} bytes.`);
-    chunks.push(chunk);
-  }
-  return new Blob(chunks).text();
+async function boundedText(response: Response): Promise<string> {
+  const bytes = await readBody(response, MAX_ANSWER_BYTES);
+  if (!bytes) throw new QqDoubt(`Milky's answer is over ${MAX_ANSWER_BYTES} bytes.`);
+  return new TextDecoder().decode(bytes);
 }
 
 async function post(context: Context, action: string, input: object, seconds: number): Promise<string> {

@@ -1,6 +1,6 @@
 import { NahidaError, type PluginContext } from "nahida-sdk";
 import type * as z from "zod";
-import { readBody, request } from "../http.ts";
+import { bytesOf, request } from "../http.ts";
 import type { SearchConfig } from "./config.ts";
 
 const MAX_BYTES = 1_000_000;
@@ -20,7 +20,7 @@ export interface Answer {
 
 export async function ask(...parameters: Parameters<typeof request>): Promise<Answer> {
   const response = await request(...parameters);
-  return { status: response.status, text: new TextDecoder().decode(await readBody(response, MAX_BYTES)) };
+  return { status: response.status, text: new TextDecoder().decode(await bytesOf(response, MAX_BYTES)) };
 }
 
 export function failure(engine: string, { status }: Answer): NahidaError {
