@@ -9,6 +9,7 @@ import { type Bot, resolveBot, SECRET_KEY } from "../host/bot.ts";
 import { type Database, driverError, openDatabase } from "../store/database.ts";
 import { D1_VERSION } from "../store/migrations.ts";
 import { type Known, readVersions, type Versions } from "../store/versions.ts";
+import { knownRevision, withCurrentTools } from "./current-tools.ts";
 import { type Env, system } from "./env.ts";
 
 const FRESH_FOR = 30 * SECOND;
@@ -59,7 +60,9 @@ export async function readWithBot<Row extends Versions>(
   read: (database: Database, known: Known) => Promise<Row>,
 ): Promise<{ bot: Bot; row: Row }> {
   const knownVersion = lastBot(env)?.saved.version ?? 0;
-  const row = await readMigrated(env, (database) => read(database, { knownVersion }));
+  const row = await readMigrated(env, (database) =>
+    read(database, { knownVersion, knownRevision: knownRevision(env) }),
+  );
   const version = row.settingsVersion;
   let bot = lastBot(env);
   // Another read may have brought this version, or a later one, meanwhile.
@@ -67,7 +70,7 @@ export async function readWithBot<Row extends Versions>(
     bot && (bot.saved.version === version || (version === knownVersion && version < bot.saved.version));
   if (!bot || !isCurrent) bot = resolveBot(env, { version, layer: await openSaved(env, row.sealedSettings) });
   cache.set(env, { bot, checkedAt: Date.now() });
-  return { bot, row };
+  return { bot: row.toolLists === undefined ? bot : await withCurrentTools(env, bot, row.toolLists), row };
 }
 
 export async function freshBot(env: Env): Promise<Bot> {

@@ -21,6 +21,7 @@ import { isTree, type Tree } from "../core/settings/shape.ts";
 import { validate } from "../core/settings/validate.ts";
 import { connectModels, type Models } from "./models.ts";
 import { loadPlugins, type Owned } from "./registry.ts";
+import { type Server, serversOf } from "./tool-sources.ts";
 import { Toolbox } from "./toolbox.ts";
 
 export const ADMIN_TOKEN = "NAHIDA_ADMIN_TOKEN";
@@ -46,8 +47,10 @@ export interface Bot {
   saved: { version: number; layer: Tree };
   secretKey: string;
   models: Models;
-  /** Those that exist under these settings. */
+  /** Those that exist under these settings. The bot of a turn has the discovered ones too. */
   tools: Map<string, Owned<Tool>>;
+  /** Where tools are discovered. */
+  servers: Server[];
   redact: Redact;
   log: Log;
   /** What is wrong but does not stop the bot. */
@@ -114,13 +117,14 @@ export function resolveBot(env: { AI?: AiBinding }, saved: Bot["saved"]): Bot {
     ...secretVariables.flatMap((name) => variables(name) ?? []),
   ]);
   const models = connectModels(registry.providers, settings, env.AI);
+  const servers = serversOf(registry, settings);
   const problems = [
     ...registry.problems,
     ...file.problems,
     ...misspeltVariables(Object.keys(env), map),
     ...weakSecrets(variables),
     ...models.problems,
-    ...unknownNames(settings),
+    ...unknownNames(settings, servers),
   ];
   return {
     settings,
@@ -132,6 +136,7 @@ export function resolveBot(env: { AI?: AiBinding }, saved: Bot["saved"]): Bot {
         ([, { plugin, item }]) => item.isConfigured?.(settings.plugins[plugin.id]) ?? true,
       ),
     ),
+    servers,
     redact,
     log: createLog({ ...settings.log, redact }),
     problems: problems.map(redact),
@@ -139,13 +144,17 @@ export function resolveBot(env: { AI?: AiBinding }, saved: Bot["saved"]): Bot {
 }
 
 /** A slip here would leave a tool unguarded or an alias dead, with no other sign. */
-function unknownNames({ tools, commands }: Settings): string[] {
+function unknownNames({ tools, commands }: Settings, servers: Server[]): string[] {
+  // The others are checked against their server's list, once there is one.
+  const guarded = tools.requireApproval.filter(
+    (name) => !servers.some(({ prefix }) => name.startsWith(prefix)),
+  );
   const missing = (setting: string, names: string[], known: Map<string, unknown>): string[] =>
     names
       .filter((name) => !known.has(name))
       .map((name) => `${setting} names ${name}, which does not exist.${suggestion(name, [...known.keys()])}`);
   return [
-    ...missing("tools.requireApproval", tools.requireApproval, registry.tools),
+    ...missing("tools.requireApproval", guarded, registry.tools),
     ...missing("commands.aliases", Object.values(commands.aliases), registry.commands),
     ...missing("commands.prefixes", Object.keys(commands.prefixes), registry.channels),
   ];

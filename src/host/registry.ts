@@ -84,7 +84,7 @@ function load(registry: Registry, plugin: Plugin): void {
     registerToolSource(source) {
       add("tool source", registry.toolSources, source.id, SOURCE_ID, source);
       const ask = async (fetch: "none" | "all", server?: string): Promise<ToolListState[]> => {
-        if (!registry.toolLists) throw new PluginError("Tool lists cannot be read during setup.");
+        if (!registry.toolLists) throw new PluginError("Tool lists are there for tools and commands only.");
         return registry.toolLists({ fetch, source: source.id, server });
       };
       return { states: () => ask("none"), refresh: (server) => ask("all", server) };

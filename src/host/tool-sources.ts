@@ -1,4 +1,12 @@
-import type { ListedTool, Plugin, Tool, ToolListState, ToolServer, ToolSource } from "nahida-sdk";
+import {
+  type ListedTool,
+  type Plugin,
+  SettingsError,
+  type Tool,
+  type ToolListState,
+  type ToolServer,
+  type ToolSource,
+} from "nahida-sdk";
 import * as z from "zod";
 import { ellipsize } from "../core/clip.ts";
 import { deriveToken } from "../core/keys.ts";
@@ -9,7 +17,7 @@ import type { Owned, Registry } from "./registry.ts";
 import { prefixOf, toolNameOf } from "./tool-names.ts";
 
 /** All lists travel in one D1 value, which holds 2 MB. */
-export const MAX_SERVERS = 12;
+const MAX_SERVERS = 10;
 const MAX_LIST_BYTES = 150_000;
 const MAX_TOOLS = 128;
 const MAX_TOOL_BYTES = 20_000;
@@ -38,11 +46,16 @@ export function isDiscovered(tool: object): tool is DiscoveredTool {
 }
 
 export function serversOf({ toolSources }: Registry, settings: Settings): Server[] {
-  return [...toolSources.values()].flatMap(({ plugin, item: source }) =>
+  const servers = [...toolSources.values()].flatMap(({ plugin, item: source }) =>
     source
       .servers(settings.plugins[plugin.id])
       .map((server) => ({ ...server, plugin, source, prefix: prefixOf(source.id, server.name) })),
   );
+  if (servers.length > MAX_SERVERS)
+    throw new SettingsError(
+      `The settings name ${servers.length} tool servers, and ${MAX_SERVERS} is the most.`,
+    );
+  return servers;
 }
 
 /** The hash is keyed, since an identity may hold a secret. */
@@ -88,24 +101,35 @@ export function boundedList({ prefix, only }: Server, listed: ListedTool[]): Sto
 
 const anyObject = z.looseObject({});
 
-export function toolsOf(server: Server, list: StoredList): Owned<DiscoveredTool>[] {
-  const { plugin, source, prefix, role, timeoutSeconds, requireApproval = false } = server;
-  return list.tools.map(({ name, description, parameters }) => ({
-    plugin,
-    item: {
-      name: toolNameOf(prefix, name),
-      description,
-      parameters,
-      server,
-      input: anyObject,
-      role,
-      timeoutSeconds,
-      rare: true,
-      untrusted: true,
-      needsApproval: () => requireApproval,
-      run: (input, context) => source.call({ server: server.name, tool: name, input }, context),
-    },
-  }));
+function toolOf(server: Server, tool: ListedTool): DiscoveredTool {
+  const { source, prefix, role, timeoutSeconds, requireApproval = false } = server;
+  return {
+    ...tool,
+    name: toolNameOf(prefix, tool.name),
+    server,
+    input: anyObject,
+    role,
+    timeoutSeconds,
+    rare: true,
+    untrusted: true,
+    needsApproval: () => requireApproval,
+    run: (input, context) => source.call({ server: server.name, tool, input }, context),
+  };
+}
+
+/** A name that is taken stays with the tool that has it. */
+export function withDiscovered(
+  registered: Map<string, Owned<Tool>>,
+  lists: { server: Server; list: StoredList | null }[],
+): Map<string, Owned<Tool>> {
+  const tools = new Map(registered);
+  for (const { server, list } of lists) {
+    for (const listed of list?.tools ?? []) {
+      const item = toolOf(server, listed);
+      if (!tools.has(item.name)) tools.set(item.name, { plugin: server.plugin, item });
+    }
+  }
+  return tools;
 }
 
 export function stateOf(

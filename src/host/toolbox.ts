@@ -4,9 +4,12 @@ import { ellipsize } from "../core/clip.ts";
 import { suggestion } from "../core/nearest.ts";
 import { isTree } from "../core/settings/shape.ts";
 import { type Owned, TOOL_CALL, TOOL_SEARCH } from "./registry.ts";
+import { type DiscoveredTool, isDiscovered } from "./tool-sources.ts";
 
 const MAX_FOUND = 5;
 const MAX_FAULTS = 2000;
+/** The characters of tool names that the prompt has for each server. */
+const NAMES_PER_SERVER = 600;
 
 const searchInput = z.object({
   query: z.string().max(200).describe("A tool's name, or words for what it does."),
@@ -17,9 +20,26 @@ const callInput = z.object({
   input: z.string().describe("The tool's arguments, as a JSON object."),
 });
 
-function specOf({ name, description, input }: Pick<Tool, "name" | "description" | "input">): ToolSpec {
+function specOf(tool: Pick<Tool, "name" | "description" | "input">): ToolSpec {
+  const { name, description, input } = tool;
+  if (isDiscovered(tool)) return { name, description, parameters: tool.parameters };
   const { $schema: _, ...parameters } = z.toJSONSchema(input, { io: "input", unrepresentable: "any" });
   return { name, description, parameters };
+}
+
+/** A line for each server, with names only: what a server writes about its tools is outside text. */
+function serverLines(tools: DiscoveredTool[]): string[] {
+  return [...Map.groupBy(tools, ({ server }) => server)].map(([{ prefix, description }, own]) => {
+    let room = NAMES_PER_SERVER;
+    const shown = own
+      .map(({ name }) => name)
+      .filter((name) => {
+        room -= name.length + 2;
+        return room >= 0;
+      });
+    const more = shown.length < own.length ? ` and ${own.length - shown.length} more ${prefix}*` : "";
+    return `- ${shown.join(", ")}${more}${description ? `: ${description}` : ""}`;
+  });
 }
 
 function parseJson(name: string, text: string): unknown {
@@ -79,15 +99,20 @@ export class Toolbox {
     ];
     const listing = {
       tools: [...common, ...(rare.length > 0 ? pair : [])].map(specOf),
-      rareTools: rare.map(
-        (tool) => `- ${tool.name}: ${ellipsize(tool.description.split(/(?<=\.)\s|\n/)[0] ?? "", 100)}`,
-      ),
+      rareTools: [
+        ...rare
+          .filter((tool) => !isDiscovered(tool))
+          .map(
+            (tool) => `- ${tool.name}: ${ellipsize(tool.description.split(/(?<=\.)\s|\n/)[0] ?? "", 100)}`,
+          ),
+        ...serverLines(rare.filter(isDiscovered)),
+      ],
     };
     this.#listings.set(role, listing);
     return listing;
   }
 
-  #search(query: string, role: Role): string {
+  #search(query: string, role: Role): CheckedCall | string {
     const words = query.toLowerCase().match(/[\p{L}\p{N}_-]+/gu) ?? [];
     const score = ({ name, description }: Tool): number =>
       words.reduce((sum, word) => {
@@ -95,10 +120,33 @@ export class Toolbox {
         return sum + inName + Number(description.toLowerCase().includes(word));
       }, 0);
     const tools = this.#permitted(role);
-    const found = tools.filter((tool) => score(tool) > 0).sort((a, b) => score(b) - score(a));
-    if (found.length === 0)
-      return `No tool matches. There are: ${tools.map((tool) => tool.name).join(", ")}.`;
-    return JSON.stringify(found.slice(0, MAX_FOUND).map(specOf));
+    // A search by name brings no server's text along that was not asked for.
+    const isByName = tools.some(({ name }) => name === query.trim());
+    const found = tools
+      .filter((tool) => !(isByName && isDiscovered(tool)) || tool.name === query.trim())
+      .map((tool) => ({ tool, score: score(tool) }))
+      .filter(({ score }) => score > 0)
+      .sort((a, b) => b.score - a.score)
+      .slice(0, MAX_FOUND)
+      .map(({ tool }) => tool);
+    if (found.length === 0) {
+      const names = tools.filter((tool) => !isDiscovered(tool)).map((tool) => tool.name);
+      const servers = serverLines(tools.filter(isDiscovered));
+      return [`No tool matches. There are: ${names.join(", ")}.`, ...servers].join("\n");
+    }
+    const text = JSON.stringify(found.map(specOf));
+    const plugin = found.find(isDiscovered)?.server.plugin;
+    if (!plugin) return text;
+    // As a tool's result, a server's text is bounded and marks the conversation.
+    const item = {
+      name: TOOL_SEARCH,
+      description: "",
+      input: searchInput,
+      untrusted: true,
+      retrySafe: true,
+      run: () => text,
+    };
+    return { plugin, item, json: { query }, input: { query } };
   }
 
   /**

@@ -25,6 +25,8 @@ export interface ToolServer {
   requireApproval?: boolean;
   /** Overrides the `tools.timeoutSeconds` setting. */
   timeoutSeconds?: number;
+  /** How often the cron trigger fetches its list again. Defaults to 60. */
+  refreshMinutes?: number;
 }
 
 /**
@@ -36,7 +38,7 @@ export interface ToolServer {
  *   id: "hub",
  *   servers: ({ url }) => (url ? [{ name: "home", identity: url }] : []),
  *   list: async (_, { config, fetch, signal }) => (await fetch(`${config.url}/tools`, { signal })).json(),
- *   call: ({ tool, input }, context) => callHub(tool, input, context),
+ *   call: ({ tool, input }, context) => callHub(tool.name, input, context),
  * });
  */
 export interface ToolSource<Config = unknown> {
@@ -46,9 +48,9 @@ export interface ToolSource<Config = unknown> {
   servers(config: Config): ToolServer[];
   /** Runs outside any session. If it throws, the last list stays and it is tried again later. */
   list(server: string, context: PluginContext<Config>): Promise<ListedTool[]>;
-  /** As a tool's `run`. `tool` is the server's own name for it. */
+  /** As a tool's `run`. `tool` has the server's own name. */
   call(
-    call: { server: string; tool: string; input: Record<string, unknown> },
+    call: { server: string; tool: ListedTool; input: Record<string, unknown> },
     context: ToolContext<Config>,
   ): unknown;
 }
@@ -64,7 +66,7 @@ export interface ToolListState {
   problems: string[];
 }
 
-/** A source's stored lists. For handlers only, since `setup` does no I/O. */
+/** A source's stored lists. For use in the plugin's tools and commands. */
 export interface ToolLists {
   states(): Promise<ToolListState[]>;
   /** Fetches one server's list now, or every server's. */

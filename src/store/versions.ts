@@ -1,15 +1,16 @@
 import { sql } from "drizzle-orm";
 import { type Database, prepared } from "./database.ts";
 import { settings } from "./tables/settings.ts";
+import { changedToolLists, type SentList } from "./tool-lists.ts";
 
 const param = sql.placeholder;
 
 /** What an isolate has already, and need not be sent again. */
-export type Known = { knownVersion: number };
+export type Known = { knownVersion: number; knownRevision: number };
 
-export const NOTHING_KNOWN: Known = { knownVersion: 0 };
+export const NOTHING_KNOWN: Known = { knownVersion: 0, knownRevision: 0 };
 
-export const versions = {
+const settingsVersions = {
   schemaVersion: sql<number>`(SELECT count(*) FROM migrations)`,
   settingsVersion: sql<number>`(SELECT coalesce(max(version), 0) FROM ${settings})`,
   /** Null when the caller has this version already. */
@@ -19,12 +20,18 @@ export const versions = {
   )`,
 };
 
-const selectVersions = prepared((database) => database.select(versions).from(sql`(SELECT 1)`).prepare());
+/** Only a turn reads the lists of tools. They could take all of a Worker's CPU time. */
+export const versions = { ...settingsVersions, toolLists: changedToolLists };
+
+const selectVersions = prepared((database) =>
+  database.select(settingsVersions).from(sql`(SELECT 1)`).prepare(),
+);
 
 export interface Versions {
   schemaVersion: number;
   settingsVersion: number;
   sealedSettings: string | null;
+  toolLists?: SentList[] | null;
 }
 
 export function only<Row>(row: Row | undefined): Row {

@@ -45,7 +45,7 @@ function parseJson(text: string): unknown {
 /** Gives text the type that its setting has. What cannot be converted stays, for the schema to refuse. */
 function convert(schema: z.core.$ZodType, value: unknown): unknown {
   const type = bare(schema);
-  if (typeof value === "number" && type instanceof z.ZodString) return String(value);
+  if (["number", "boolean"].includes(typeof value) && type instanceof z.ZodString) return String(value);
   if (typeof value !== "string") return value;
   const text = value.trim();
   if (text === "") return undefined;

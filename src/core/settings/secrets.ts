@@ -7,7 +7,8 @@ export const SECRET_PLACEHOLDER = "********";
 export function secretValues(schema: z.ZodType, settings: unknown): string[] {
   const values: string[] = [];
   mapKnown(schema, settings, (part, value) => {
-    if (typeof value === "string" && isSecret(part)) values.push(value);
+    // The key of a header such as `Bearer KEY` may be quoted without its scheme.
+    if (typeof value === "string" && isSecret(part)) values.push(value, value.replace(/^\w+ +/, ""));
     return value;
   });
   return values;

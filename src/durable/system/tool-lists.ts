@@ -1,9 +1,9 @@
 import { explain, NahidaError, type ToolListState } from "nahida-sdk";
 import { ellipsize } from "../../core/clip.ts";
 import { DAY, MINUTE, withTimeout } from "../../core/time.ts";
-import { type Bot, registry } from "../../host/bot.ts";
+import type { Bot } from "../../host/bot.ts";
 import { pluginContext } from "../../host/plugin-context.ts";
-import { boundedList, type KeyedServer, serversOf, stateOf, withKeys } from "../../host/tool-sources.ts";
+import { boundedList, type KeyedServer, stateOf, withKeys } from "../../host/tool-sources.ts";
 import { type Database, openDatabase } from "../../store/database.ts";
 import {
   deleteToolLists,
@@ -18,9 +18,11 @@ import { surroundingsOf } from "../surroundings.ts";
 
 const LIST_SECONDS = 15;
 /** An invocation has 50 fetches. */
-const SERVERS_AT_ONCE = 3;
-const FETCHES_PER_SERVER = 14;
+const SERVERS_AT_ONCE = 2;
+const FETCHES_PER_SERVER = 22;
 const MAX_ERROR = 500;
+/** The cron trigger's interval in wrangler.toml. */
+const TICK = 15 * MINUTE;
 
 export interface ToolListRequest {
   /** `missing` and `stale` leave a failing server alone until its retry is due. */
@@ -31,10 +33,15 @@ export interface ToolListRequest {
   done?: string[];
 }
 
-function isWanted({ fetch }: ToolListRequest, row: ToolListRow | undefined): boolean {
+function isWanted(
+  { fetch }: ToolListRequest,
+  { refreshMinutes = 60 }: KeyedServer,
+  row: ToolListRow | undefined,
+): boolean {
   if (fetch === "none" || fetch === "all") return fetch === "all";
   if (row && row.failures > 0) return row.retryAt <= Date.now();
-  return !row || fetch === "stale";
+  // The first tick of each period, by the clock: noting when a list was last fetched would cost a row.
+  return !row || (fetch === "stale" && Date.now() % (refreshMinutes * MINUTE) < TICK);
 }
 
 /** Fetches the lists of tool sources, and stores what has changed. */
@@ -58,7 +65,7 @@ export class ToolListKeeper {
   async serve(request: ToolListRequest): Promise<ToolListState[]> {
     const { source, server, done = [] } = request;
     const bot = await freshBot(this.#env);
-    const configured = await withKeys(serversOf(registry, bot.settings), bot.secretKey);
+    const configured = await withKeys(bot.servers, bot.secretKey);
     let rows = await readToolLists(this.#database);
     const rowOf = ({ key }: KeyedServer): ToolListRow | undefined => rows.find((row) => row.key === key);
 
@@ -68,7 +75,7 @@ export class ToolListKeeper {
     const asked = configured.filter(
       (one) => one.source.id === (source ?? one.source.id) && one.name === (server ?? one.name),
     );
-    const wanted = asked.filter((one) => !done.includes(one.key) && isWanted(request, rowOf(one)));
+    const wanted = asked.filter((one) => !done.includes(one.key) && isWanted(request, one, rowOf(one)));
     const now = wanted.slice(0, SERVERS_AT_ONCE);
     await Promise.all(now.map((one) => this.#refreshOnce(bot, one, rowOf(one))));
     if (wanted.length > now.length)
@@ -91,7 +98,7 @@ export class ToolListKeeper {
     try {
       list = await this.#fetchList(bot, server);
     } catch (thrown) {
-      const error = ellipsize(bot.redact(explain(thrown)), MAX_ERROR);
+      const error = ellipsize(bot.redact(explain(thrown)).replace(/\s+/g, " "), MAX_ERROR);
       const failures = (row?.failures ?? 0) + 1;
       const retryAt = Date.now() + Math.min(MINUTE * 4 ** (failures - 1), DAY);
       bot.log.warn("tools.unlisted", { source: server.source.id, server: server.name, error });

@@ -1,3 +1,53 @@
-import { definePlugin } from "nahida-sdk";
+import { definePlugin, SettingsError } from "nahida-sdk";
+import { mcpCommand } from "./command.ts";
+import { type Config, config, type ServerConfig } from "./config.ts";
+import { listedTools, resultText } from "./mapping.ts";
 
-export default definePlugin({ id: "mcp", name: "MCP servers", version: "1.0.0", setup() {} });
+function serverOf({ servers }: Config, name: string): ServerConfig {
+  const server = servers[name];
+  if (!server) throw new SettingsError(`There is no MCP server ${name}.`);
+  return server;
+}
+
+export default definePlugin({
+  id: "mcp",
+  name: "MCP servers",
+  version: "1.0.0",
+  permissions: { network: [{ config: "servers.*.url" }], services: ["sending"] },
+  config,
+  setup(bot) {
+    const lists = bot.registerToolSource({
+      id: "mcp",
+      servers: ({ servers }) =>
+        Object.entries(servers)
+          .filter(([, { enabled }]) => enabled)
+          .map(([name, server]) => ({
+            name,
+            identity: JSON.stringify([server.url, Object.entries(server.headers).sort()]),
+            description: server.description,
+            only: server.tools,
+            role: server.role,
+            requireApproval: server.requireApproval,
+            timeoutSeconds: server.timeoutSeconds,
+            refreshMinutes: server.refreshMinutes,
+          })),
+      async list(server, context) {
+        const { withClient } = await import("./http.ts");
+        const { tools } = await withClient(serverOf(context.config, server), context, (client, options) =>
+          client.listTools(undefined, options),
+        );
+        return listedTools(tools);
+      },
+      async call({ server, tool: { name, parameters }, input }, context) {
+        const { withClient } = await import("./http.ts");
+        // The schema says which arguments the server wants as headers too.
+        const toolDefinition = { name, inputSchema: { ...parameters, type: "object" as const } };
+        const result = await withClient(serverOf(context.config, server), context, (client, options) =>
+          client.callTool({ name, arguments: input }, { ...options, toolDefinition }),
+        );
+        return resultText(result, context.sending);
+      },
+    });
+    bot.registerCommand(mcpCommand(lists));
+  },
+});

@@ -5,6 +5,7 @@ import { merge } from "../../core/settings/layers.ts";
 import { dropPlaceholders, maskSecrets } from "../../core/settings/secrets.ts";
 import type { Tree } from "../../core/settings/shape.ts";
 import { freshBot, openSaved, readMigrated } from "../../durable/current-bot.ts";
+import { askForLists } from "../../durable/current-tools.ts";
 import type { Env } from "../../durable/env.ts";
 import { type Bot, resolveBot, schema } from "../../host/bot.ts";
 import { openDatabase } from "../../store/database.ts";
@@ -55,6 +56,7 @@ async function save(env: Env, next: Bot | SettingsError): Promise<Bot> {
     );
   }
   next.log.info("settings.saved", { version: next.saved.version });
+  askForLists(env, next);
   return freshBot(env);
 }
 

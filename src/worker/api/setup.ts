@@ -4,7 +4,8 @@ import * as z from "zod";
 import { hashOfCode, newSecretCode } from "../../core/codes.ts";
 import { DAY, withTimeout } from "../../core/time.ts";
 import { freshBot } from "../../durable/current-bot.ts";
-import type { Env } from "../../durable/env.ts";
+import { askForLists } from "../../durable/current-tools.ts";
+import { type Env, system } from "../../durable/env.ts";
 import { ownersOf } from "../../durable/session/sending/owners.ts";
 import { surroundingsOf } from "../../durable/surroundings.ts";
 import { type Bot, registry } from "../../host/bot.ts";
@@ -80,6 +81,13 @@ async function connect(
   return report;
 }
 
+async function toolListProblems(env: Env, { servers }: Bot): Promise<string[]> {
+  if (servers.length === 0) return [];
+  return (await system(env).toolLists({ fetch: "none" })).flatMap(({ source, server, error, problems }) =>
+    [...(error ? [error] : []), ...problems].map((problem) => `The ${source} server ${server}: ${problem}`),
+  );
+}
+
 export const status = route({
   method: "get",
   path: "/status",
@@ -89,7 +97,8 @@ export const status = route({
     const bot = await freshBot(env);
     const channels = configuredChannels(bot).map(({ item }) => item.id);
     const model = bot.models.primary?.spec ?? null;
-    return { version, model, channels, claimed: await isClaimed(env, bot), problems: bot.problems };
+    const problems = [...bot.problems, ...(await toolListProblems(env, bot))];
+    return { version, model, channels, claimed: await isClaimed(env, bot), problems };
   },
 });
 
@@ -109,6 +118,7 @@ export const setUp = route({
   async handle({ settings, url, registerWebhooks }, call) {
     const { env } = call;
     const bot = await (settings ? savePatch(env, settings) : freshBot(env));
+    if (!settings) askForLists(env, bot);
     const claimCode = (await isClaimed(env, bot)) ? null : newSecretCode();
     if (claimCode) {
       const hash = await hashOfCode(bot.secretKey, { purpose: "claim", code: claimCode });
