@@ -8,40 +8,50 @@ function isWebAddress(text: string): boolean {
 
 const server = z.strictObject(
   {
-    // Hosted servers often carry their key in it. Optional, so that an unset variable stops this server alone.
+    // Optional, so that an unset variable stops this server alone.
     url: secret(
       z.string().refine(isWebAddress, "must start with https:// or http://, and hold no user or password"),
-    ).optional(),
+    )
+      .optional()
+      .describe("The server's address. A secret, since some hold a key."),
     headers: z
       .record(
         z.string().regex(/^[\w.-]+$/),
         secret(z.string().regex(/^[ -~]+$/, "must be one line of ASCII characters")),
         { error: "must map header names to values, as in { Authorization: Bearer KEY }" },
       )
-      .default({}),
-    description: z.string().max(200).optional(),
-    role: z.enum(ROLES).default("owner"),
-    tools: z.array(z.string()).optional(),
-    requireApproval: z.boolean().default(false),
-    timeoutSeconds: z.number().min(1).max(840).optional(),
-    refreshMinutes: z.int().min(15).max(10_080).default(60),
-    enabled: z.boolean().default(true),
+      .default({})
+      .describe("Sent with every request. The values are secrets."),
+    description: z.string().max(200).optional().describe("What the server is for, for the model."),
+    role: z.enum(ROLES).default("owner").describe("The least role that may call its tools."),
+    tools: z
+      .array(z.string())
+      .optional()
+      .describe("The tools to offer, by the server's own names. All, if unset."),
+    requireApproval: z.boolean().default(false).describe("Whether every call waits for an owner."),
+    timeoutSeconds: z.number().min(1).max(840).optional().describe("Overrides `tools.timeoutSeconds`."),
+    refreshMinutes: z
+      .int()
+      .min(15)
+      .max(10_080)
+      .default(60)
+      .describe("How often its list of tools is fetched again."),
+    enabled: z.boolean().default(true).describe("Whether it is used."),
     // These two come with the snippets that servers publish for other clients.
     type: z
       .enum(["http", "streamable-http", "streamablehttp"], "only Streamable HTTP servers are supported")
-      .optional(),
+      .optional()
+      .describe("Accepted from other clients' settings, and changes nothing."),
     command: z
       .never("a server that runs as a command is not supported. Give the url of an HTTP one")
-      .optional(),
+      .optional()
+      .describe("Refused: a server that runs as a command is not supported."),
   },
   { error: ({ code }) => (code === "invalid_type" ? "must be a map, as in { url: https://… }" : undefined) },
 );
 
 export const config = z.strictObject({
-  servers: z
-    .record(z.string().min(1).max(64), server)
-    .default({})
-    .describe("MCP servers by name. [MCP](mcp.md) lists their keys."),
+  servers: z.record(z.string().min(1).max(64), server).default({}).describe("MCP servers by name."),
 });
 
 export type Config = z.infer<typeof config>;
