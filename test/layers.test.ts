@@ -12,9 +12,11 @@ const INWARD = {
   agent: ["core"],
   store: ["core"],
   host: ["core", "agent", "store"],
-  durable: ["core", "agent", "store", "host"],
-  worker: ["core", "agent", "store", "host", "durable"],
-  cli: ["sdk", "core"],
+  protocol: [],
+  durable: ["core", "agent", "store", "host", "protocol"],
+  worker: ["core", "agent", "store", "host", "protocol", "durable"],
+  node: ["sdk", "protocol"],
+  cli: ["sdk", "core", "node"],
 };
 
 const files = globSync("**/*.ts", { cwd: SOURCE }).map((path) => {
@@ -46,7 +48,7 @@ test("no code in the Worker outside the plugins names a channel", () => {
   const withoutComments = (text) => text.replace(/\/\*[\s\S]*?\*\/|\/\/.*/g, "");
   const knowing = files.filter(
     ({ layer, text }) =>
-      !["plugins", "cli"].includes(layer) &&
+      !["plugins", "cli", "node"].includes(layer) &&
       /["'`](telegram|milky|onebot)\b|grammy/i.test(withoutComments(text)),
   );
   expect(knowing.map(({ name }) => name)).toEqual([]);

@@ -1,14 +1,10 @@
 import * as z from "zod";
+import { ApiError, refusalIn } from "../node/exit-codes.ts";
 import { explain } from "../sdk/errors.ts";
-import { ApiError } from "./exit-codes.ts";
 
 const CALL_TIMEOUT_MS = 60_000;
 /** The bot holds a poll for up to a minute. */
 const POLL_TIMEOUT_MS = 90_000;
-
-const failure = z.object({
-  error: z.object({ code: z.string(), message: z.string(), fix: z.string().optional() }),
-});
 
 // Loose, so that --json also shows what a newer bot adds.
 const status = z.looseObject({
@@ -39,6 +35,11 @@ const poll = z.discriminatedUnion("status", [
   z.object({ status: z.literal("off"), reason: z.string() }),
 ]);
 
+const pairing = z.looseObject({ command: z.string(), expiresAt: z.number() });
+const nodes = z.looseObject({
+  nodes: z.array(z.looseObject({ name: z.string(), state: z.string(), capabilities: z.array(z.string()) })),
+});
+
 export type Status = z.infer<typeof status>;
 export type Setup = z.infer<typeof setup>;
 
@@ -47,6 +48,9 @@ export interface Api {
   status(): Promise<Status>;
   setup(request: { url?: string; registerWebhooks: boolean }): Promise<Setup>;
   poll(channel: string, cursor: string | undefined): Promise<z.infer<typeof poll>>;
+  pairNode(name: string, relays?: string[]): Promise<z.infer<typeof pairing>>;
+  listNodes(): Promise<z.infer<typeof nodes>>;
+  revokeNode(name: string): Promise<object>;
 }
 
 function unreachable(url: string, error: unknown): ApiError {
@@ -81,10 +85,8 @@ export function connect(url: string, adminToken: string, signal?: AbortSignal): 
 
     const result = schema.safeParse(json);
     if (response.ok && result.success) return result.data;
-    const error = failure.safeParse(json).data?.error;
-    if (!error)
-      throw new ApiError("unreachable", `${url} answered ${response.status}, but not as a Nahida bot.`);
-    if (response.status !== 401) throw new ApiError(error.code, error.message, error.fix);
+    const refusal = refusalIn(json, url, response.status);
+    if (refusal.code !== "unauthorized") throw refusal;
     throw new ApiError(
       "unauthorized",
       `${url} refused the admin token.`,
@@ -98,5 +100,8 @@ export function connect(url: string, adminToken: string, signal?: AbortSignal): 
     setup: (request) => call("setup", setup, request),
     poll: (channel, cursor) =>
       call(`channels/${encodeURIComponent(channel)}/poll`, poll, { cursor }, POLL_TIMEOUT_MS),
+    pairNode: (name, relays) => call("nodes/pairings", pairing, { name, relays }),
+    listNodes: () => call("nodes", nodes),
+    revokeNode: (name) => call(`nodes/${encodeURIComponent(name)}/revoke`, z.looseObject({}), {}),
   };
 }

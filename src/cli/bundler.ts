@@ -6,6 +6,7 @@ import { PACKAGE_ROOT, VERSION } from "./project.ts";
 import { readSettingsFile } from "./settings-file.ts";
 
 const PROJECT_MODULE = "nahida:project";
+const NODE_MODULE = "nahida:node";
 
 export interface Sources {
   entry: string;
@@ -44,6 +45,36 @@ function projectModule(config: string, settings: string): Plugin {
   };
 }
 
+/** Bundles the node, adds the files that it read to `inputs`, and gives the Worker the result as a string. */
+function nodeModule(inputs: string[]): Plugin {
+  async function contents(): Promise<string> {
+    const { outputFiles, metafile } = await build({
+      absWorkingDir: PACKAGE_ROOT,
+      entryPoints: ["src/node/main.ts"],
+      write: false,
+      metafile: true,
+      bundle: true,
+      minify: true,
+      format: "esm",
+      platform: "node",
+      target: "node20",
+      // The first two are optional add-ons of ws. The last is large, and is installed by those who want it.
+      external: ["bufferutil", "utf-8-validate", "playwright-core"],
+      banner: { js: 'const require = (await import("node:module")).createRequire(import.meta.url);' },
+      logLevel: "silent",
+    });
+    inputs.push(...Object.keys(metafile.inputs));
+    return `export const source = ${JSON.stringify(outputFiles[0]?.text)};`;
+  }
+  return {
+    name: NODE_MODULE,
+    setup(esbuild) {
+      esbuild.onResolve({ filter: /^nahida:node$/ }, () => ({ namespace: "nahida", path: "node" }));
+      esbuild.onLoad({ filter: /^node$/, namespace: "nahida" }, async () => ({ contents: await contents() }));
+    },
+  };
+}
+
 /**
  * The variables that nahida.yaml refers to, and those that a plugin spells out in quotes, as it does in `env`
  * and in a webhook's `auth`. The source is searched because a plugin may not be able to run under Node.
@@ -61,6 +92,7 @@ function namedVariables(settings: string, metafile: Metafile): string[] {
 
 export async function compile({ entry, config, settingsFile }: Sources): Promise<Compiled> {
   const settings = settingsFile ? readSettingsFile(settingsFile) : "{}";
+  const nodeInputs: string[] = [];
   const { outputFiles, metafile } = await build({
     absWorkingDir: PACKAGE_ROOT,
     entryPoints: { index: entry },
@@ -76,7 +108,7 @@ export async function compile({ entry, config, settingsFile }: Sources): Promise
     loader: { ".sql": "text", ".wasm": "copy" },
     // A project outside the package still finds nahida-sdk and zod.
     nodePaths: [resolve(PACKAGE_ROOT, "node_modules")],
-    plugins: [projectModule(config, settings)],
+    plugins: [projectModule(config, settings), nodeModule(nodeInputs)],
     logLevel: "silent",
   }).catch((cause: Error) => {
     throw new NahidaError(cause.message, { cause });
@@ -87,8 +119,8 @@ export async function compile({ entry, config, settingsFile }: Sources): Promise
     wasm: Object.fromEntries(outputs(".wasm").map(({ path, contents }) => [basename(path), contents])),
     settings,
     variables: namedVariables(settings, metafile),
-    inputs: Object.keys(metafile.inputs)
-      .filter((path) => path !== PROJECT_MODULE)
+    inputs: [...Object.keys(metafile.inputs), ...nodeInputs]
+      .filter((path) => path !== PROJECT_MODULE && path !== NODE_MODULE)
       .map((path) => resolve(PACKAGE_ROOT, path)),
   };
 }

@@ -2,8 +2,8 @@ import { randomBytes } from "node:crypto";
 import { mkdirSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
+import { readTextFile } from "../node/text-file.ts";
 import { explain, NahidaError } from "../sdk/errors.ts";
-import { readTextFile } from "./text-file.ts";
 import { readVariablesFile, type Variables } from "./variables.ts";
 
 const SECRETS = ["NAHIDA_ADMIN_TOKEN", "NAHIDA_SECRET_KEY"];

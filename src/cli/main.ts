@@ -1,6 +1,7 @@
 import { Command, InvalidArgumentError } from "commander";
-import { explain, NahidaError } from "../sdk/errors.ts";
-import { EXIT, exitCodeFor } from "./exit-codes.ts";
+import { ADDRESS_RULE, botOrigin } from "../node/address.ts";
+import { EXIT, report } from "../node/exit-codes.ts";
+import { explain } from "../sdk/errors.ts";
 import { DEFAULT_DATA, DEFAULT_PORT, projectAt, VERSION } from "./project.ts";
 
 function parsePort(text: string): number {
@@ -14,11 +15,9 @@ function parseFolder(text: string): string {
 }
 
 function parseUrl(text: string): string {
-  const url = URL.parse(text.includes("://") ? text : `https://${text.trim()}`);
-  const local = ["127.0.0.1", "localhost", "[::1]"].includes(url?.hostname ?? "");
-  if (url && local && !text.includes("://")) url.protocol = "http:";
-  if (url?.protocol === "https:" || (url?.protocol === "http:" && local)) return url.origin;
-  throw new InvalidArgumentError("Give an https:// address. Plain http:// is for this machine only.");
+  const origin = botOrigin(text);
+  if (origin) return origin;
+  throw new InvalidArgumentError(ADDRESS_RULE);
 }
 
 const project = projectAt(process.cwd());
@@ -28,8 +27,8 @@ const program = new Command("nahida")
   .exitOverride(({ exitCode }) => process.exit(exitCode === 0 ? EXIT.ok : EXIT.usage));
 
 /** A command that talks to a running bot. */
-function remote(name: string): Command {
-  return program
+function remote(name: string, parent = program): Command {
+  return parent
     .command(name)
     .option("--url <url>", "the bot's address (default: the bot that runs on the data folder)", parseUrl)
     .option(
@@ -63,14 +62,42 @@ remote("setup")
   .option("--public-url <url>", "where webhooks reach the bot (default: --url, if it is https)", parseUrl)
   .action(async (options) => (await import("./commands/setup.ts")).setup(project, options));
 
+const node = program.command("node").description("run a node, or manage a bot's nodes");
+
+// These two read their own arguments, as they do in the bundle that a bot serves.
+for (const [name, description] of [
+  ["run", "serve a bot from this machine"],
+  ["install", "do so as a service of this user"],
+] as const) {
+  node
+    .command(name)
+    .description(description)
+    .helpOption(false)
+    .allowUnknownOption()
+    .allowExcessArguments()
+    .action(async () => (await import("../node/command-line.ts")).nodeCommand(process.argv.slice(2)));
+}
+
+remote("pair", node)
+  .description("print the command that pairs a machine")
+  .argument("<name>", "what the node is to be called")
+  .option("--relay <names...>", "what it may relay")
+  .action(async (name, options) => (await import("./commands/nodes.ts")).pair(project, name, options));
+
+remote("list", node)
+  .description("show the paired nodes")
+  .action(async (options) => (await import("./commands/nodes.ts")).list(project, options));
+
+remote("revoke", node)
+  .description("disconnect a node for good")
+  .argument("<name>")
+  .action(async (name, options) => (await import("./commands/nodes.ts")).revoke(project, name, options));
+
 try {
   await program.parseAsync();
 } catch (error) {
-  // An error from the system names its cause and its file. Any other is a bug, and needs its stack.
-  const expected = error instanceof NahidaError || (error instanceof Error && "syscall" in error);
-  if (program.commands.some((command) => command.opts().json)) {
+  if ([...program.commands, ...node.commands].some((command) => command.opts().json)) {
     console.log(JSON.stringify({ error: { message: explain(error) } }));
   }
-  console.error(expected ? explain(error) : error);
-  process.exitCode = exitCodeFor(error);
+  report(error);
 }

@@ -1,6 +1,6 @@
+import { ApiError } from "../node/exit-codes.ts";
 import { type Api, connect } from "./api.ts";
 import { lastAddress, secretsFile } from "./data-folder.ts";
-import { ApiError } from "./exit-codes.ts";
 import type { Project } from "./project.ts";
 import { givenVariables, readVariablesFile } from "./variables.ts";
 

@@ -1,6 +1,6 @@
 import { isMap, LineCounter, parseDocument } from "yaml";
+import { readTextFile } from "../node/text-file.ts";
 import { explain, SettingsError } from "../sdk/errors.ts";
-import { readTextFile } from "./text-file.ts";
 
 const MAX_ALIASES = 100;
 

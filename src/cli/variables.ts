@@ -1,6 +1,6 @@
 import { parse } from "dotenv";
+import { readTextFile } from "../node/text-file.ts";
 import { SettingsError } from "../sdk/errors.ts";
-import { readTextFile } from "./text-file.ts";
 
 export type Variables = Record<string, string>;
 

@@ -1,9 +1,9 @@
 import { join } from "node:path";
 import { parse, TomlError } from "smol-toml";
 import * as z from "zod";
+import { readTextFile } from "../node/text-file.ts";
 import { SettingsError } from "../sdk/errors.ts";
 import { PACKAGE_ROOT } from "./project.ts";
-import { readTextFile } from "./text-file.ts";
 
 const bindings = z.array(z.object({ binding: z.string() })).default([]);
 

@@ -19,7 +19,7 @@ export function newSecretCode(): string {
 }
 
 export interface SecretCode {
-  purpose: "claim" | "link";
+  purpose: "claim" | "link" | "node";
   code: string;
 }
 

@@ -4,3 +4,8 @@ declare module "nahida:project" {
   export const settingsFile: Record<string, unknown>;
   export const version: string;
 }
+
+/** The node, as one file that Node 20 runs. */
+declare module "nahida:node" {
+  export const source: string;
+}

@@ -4,6 +4,7 @@ import { type Env, system } from "../durable/env.ts";
 import { ADMIN_TOKEN, SECRET_KEY } from "../host/bot.ts";
 import { api } from "./api/index.ts";
 import { errorResponse, HttpError } from "./errors.ts";
+import { nodeDoor, rememberAddress } from "./nodes.ts";
 import { sockets } from "./sockets.ts";
 import { webhooks } from "./webhooks.ts";
 
@@ -29,7 +30,9 @@ const app = new Hono<{ Bindings: Env }>()
   .get("/", (c) => c.text("Nahida is running. Talk to it in a chat.\n"))
   .get("/health", (c) => c.json({ status: "ok" }))
   .route("/webhooks", webhooks)
+  .route("/", nodeDoor)
   .route("/gateway", sockets)
+  .post("/api/v1/setup", rememberAddress)
   .route("/api/v1", api)
   .notFound((c) => errorResponse(new HttpError(404, "not_found", "There is no such route."), c.env))
   .onError((error, c) => errorResponse(error, c.env));

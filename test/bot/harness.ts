@@ -75,14 +75,16 @@ export async function startBot({
   settings,
   model: modelOptions,
   standard = false,
+  /** A folder beside this one with a nahida.config.ts of its own. */
+  project = "bot",
   bucket = false,
   rateLimits = false,
   strict = true,
   internet = () => new Response("This test has no internet.", { status: 502 }),
 } = {}) {
   const bundle = await buildWorker({
-    config: join(standard ? ROOT : import.meta.dirname, "nahida.config.ts"),
-    outDir: join(ROOT, "node_modules/.cache/nahida", standard ? "standard" : "probed"),
+    config: join(ROOT, standard ? "" : `test/${project}`, "nahida.config.ts"),
+    outDir: join(ROOT, "node_modules/.cache/nahida", standard ? "standard" : project),
   });
   const [telegram, model, probe] = await Promise.all([
     startTelegramServer({ rateLimits }),
@@ -108,11 +110,11 @@ export async function startBot({
     }),
     ...variables,
   };
-  const launch = () =>
+  const launch = (port = 0) =>
     startRuntime({
       bundle,
       dataDir,
-      port: 0,
+      port,
       variables: JSON.parse(JSON.stringify(given)),
       wrangler: { ...readWranglerConfig(), r2_buckets: bucket ? [{ binding: "BLOBS" }] : [] },
       unsafeInspectDurableObjects: true,
@@ -181,6 +183,12 @@ export async function startBot({
       whileDown();
       Object.assign(given, changes);
       runtime = await launch();
+    },
+    /** The same on the same port, for a test in which something dials the bot. */
+    async restartInPlace(whileDown = () => {}) {
+      await runtime.stop();
+      await whileDown();
+      runtime = await launch(Number(new URL(runtime.url).port));
     },
     async sql(session, query, ...params) {
       const storage = await runtime.miniflare.unsafeGetDurableObjectStorage(

@@ -1,4 +1,4 @@
-import { EXIT } from "../exit-codes.ts";
+import { EXIT } from "../../node/exit-codes.ts";
 import type { Project } from "../project.ts";
 import { findBot, type RemoteOptions } from "../remote.ts";
 

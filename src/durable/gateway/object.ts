@@ -1,126 +1,71 @@
 import { DurableObject } from "cloudflare:workers";
-import type { InboundContext, Socket } from "nahida-sdk";
-import { sessionIdOf } from "../../core/access.ts";
-import { withTimeout } from "../../core/time.ts";
-import { registry } from "../../host/bot.ts";
-import type { Owned } from "../../host/registry.ts";
-import { logOf, recentBot } from "../current-bot.ts";
+import type { Actor } from "../audit.ts";
 import type { Env } from "../env.ts";
-import { inboundContext } from "../inbound.ts";
-import { KeptFrames } from "./kept-frames.ts";
+import type { CallOrder, Order, Reply } from "./node/calls.ts";
+import { NodeGateway } from "./node/gateway.ts";
+import { PluginSocket, type SocketAnswer, type SocketCall } from "./plugin-socket.ts";
 
-const MAX_FRAME = 4_000_000;
-const MAX_IN_LINE = 1000;
-const HANDLE_SECONDS = 50;
+/** No plugin's socket can have a colon in its path. */
+export const NODE_PREFIX = "node:";
 
-export type SocketAnswer = { status: "answered"; frame: string } | { status: "unconnected" | "unanswered" };
-
-/** One socket that a server has dialled. The object is named after its path, and hibernates while it is idle. */
+/** One socket that a node or a server has dialled. The object hibernates while it is idle. */
 export class GatewayDurableObject extends DurableObject<Env> {
-  readonly #kept = new KeptFrames(this.ctx.storage);
-  /** A call keeps the object awake, so these need no storage. */
-  readonly #calls = new Map<string, { on: WebSocket; settle(answer: SocketAnswer): void }>();
-  readonly #chats = new Map<string, Promise<void>>();
-  #line: Promise<void> = Promise.resolve();
-  #inLine = 0;
+  readonly #party = this.ctx.id.name?.startsWith(NODE_PREFIX)
+    ? new NodeGateway(this.ctx.id.name.slice(NODE_PREFIX.length), this.ctx, this.env)
+    : new PluginSocket(this.ctx, this.env);
 
-  /** The Worker has checked the secret. */
-  override fetch(): Response {
-    // A server that reconnects has often lost its last connection without a word.
-    for (const earlier of this.ctx.getWebSockets())
-      this.#drop(earlier, "Another connection has taken its place.");
-    const { 0: client, 1: server } = new WebSocketPair();
-    this.ctx.acceptWebSocket(server);
-    logOf(this.env).info("socket.connected", { path: this.ctx.id.name });
-    return new Response(null, { status: 101, webSocket: client });
+  /** The Worker has checked the secret, or the token's signature. */
+  override fetch(request: Request): Response | Promise<Response> {
+    return this.#party.accept(request);
   }
 
-  async call({
-    id,
-    frame,
-    timeoutSeconds,
-  }: {
-    id: string;
-    frame: string;
-    timeoutSeconds: number;
-  }): Promise<SocketAnswer> {
-    const on = this.ctx.getWebSockets().find((socket) => socket.readyState === WebSocket.OPEN);
-    if (!on) return { status: "unconnected" };
-    const { promise, resolve } = Promise.withResolvers<SocketAnswer>();
-    this.#calls.set(id, { on, settle: resolve });
-    try {
-      on.send(frame);
-      return await withTimeout(timeoutSeconds, undefined, () => promise);
-    } catch {
-      return { status: "unanswered" };
-    } finally {
-      this.#calls.delete(id);
-    }
-  }
-
-  override async webSocketMessage(_socket: WebSocket, frame: string | ArrayBuffer): Promise<void> {
-    const log = logOf(this.env).with({ path: this.ctx.id.name });
-    if (typeof frame !== "string" || frame.length > MAX_FRAME || this.#inLine >= MAX_IN_LINE) {
-      return log.warn("frame.dropped", { reason: "It is binary or too long, or too many are waiting." });
-    }
-    const id = this.#socket().item.answers(frame);
-    if (id !== undefined) return this.#calls.get(id)?.settle({ status: "answered", frame });
-
-    // The next frame starts once this one's event is in its chat's line, so that a slow chat holds up no other.
-    const [earlier, passed] = [this.#line, Promise.withResolvers<void>()];
-    this.#line = passed.promise;
-    this.#inLine++;
-    try {
-      await earlier;
-      await this.#handle(frame, passed.resolve);
-    } catch (error) {
-      log.error("frame.failed", { error, kept: this.#kept.add(frame) });
-    } finally {
-      this.#inLine--;
-      passed.resolve();
-    }
+  override webSocketMessage(socket: WebSocket, message: string | ArrayBuffer): Promise<void> {
+    return this.#party.receive(socket, message);
   }
 
   override webSocketClose(socket: WebSocket): void {
-    logOf(this.env).info("socket.closed", { path: this.ctx.id.name });
-    this.#drop(socket, "Closed.");
+    this.#party.closed(socket);
   }
 
   override webSocketError(socket: WebSocket): void {
-    this.webSocketClose(socket);
+    this.#party.closed(socket);
   }
 
   override alarm(): Promise<void> {
-    return this.#kept.retry((frame) => this.#handle(frame), logOf(this.env));
+    return this.#party.alarm();
   }
 
-  #drop(socket: WebSocket, reason: string): void {
-    for (const call of this.#calls.values()) if (call.on === socket) call.settle({ status: "unanswered" });
-    if (socket.readyState !== WebSocket.CLOSED) socket.close(1000, reason);
+  call(call: SocketCall): Promise<SocketAnswer> {
+    if (this.#party instanceof PluginSocket) return this.#party.call(call);
+    throw new Error("This gateway is a node's.");
   }
 
-  #socket(): Owned<Socket> {
-    const socket = registry.sockets.get(this.ctx.id.name ?? "");
-    if (!socket) throw new Error(`No plugin has the socket ${this.ctx.id.name}.`);
-    return socket;
+  enrolNode(relays: string[]): Promise<string> {
+    return this.#node.enrol(relays);
   }
 
-  async #handle(frame: string, onReceive?: () => void): Promise<void> {
-    const { plugin, item } = this.#socket();
-    const bot = await recentBot(this.env);
-    await withTimeout(HANDLE_SECONDS, undefined, (signal) => {
-      const context = inboundContext(this.env, bot, plugin, signal);
-      const receive: InboundContext["receive"] = (event) => {
-        onReceive?.();
-        return this.#inOrder(sessionIdOf(event.chat), () => context.receive(event));
-      };
-      return item.handle(frame, { ...context, receive });
-    });
+  revokeNode(): Promise<void> {
+    return this.#node.revoke();
   }
 
-  #inOrder(session: string, work: () => Promise<void>): Promise<void> {
-    const turn = (this.#chats.get(session) ?? Promise.resolve()).then(work, work);
-    this.#chats.set(session, turn);
-    return turn.finally(() => this.#chats.get(session) === turn && this.#chats.delete(session));
+  describeNode(ticket?: string): ReturnType<NodeGateway["describe"]> {
+    return this.#node.describe(ticket);
+  }
+
+  checkNode(order: Order<"check">): Promise<Reply> {
+    return this.#node.check(order);
+  }
+
+  callNode(order: CallOrder): Promise<Reply> {
+    return this.#node.call(order);
+  }
+
+  cancelNode(by: Actor, id?: string): number {
+    return this.#node.cancel(by, id);
+  }
+
+  get #node(): NodeGateway {
+    if (this.#party instanceof NodeGateway) return this.#party;
+    throw new Error("This gateway is not a node's.");
   }
 }

@@ -1,11 +1,65 @@
-import type { NodeService, Plugin } from "nahida-sdk";
+import { InputError, type NodeService, PermissionDenied, type Plugin } from "nahida-sdk";
+import type { Authority } from "../../../protocol/frames.ts";
+import { readAddress } from "../../../store/nodes.ts";
+import { gatewayOf, listNodes, nameOf, openPairing, revokeNode } from "../../gateway/node/directory.ts";
 import type { Session } from "../session.ts";
 import type { Admitted } from "../standing.ts";
+import { nodeCalls } from "./node-calls.ts";
 
 export function nodeService(
-  _session: Session,
-  _standing: Admitted,
-  _call: { plugin: Plugin; signal: AbortSignal; isApproved: boolean; isSuspect(): boolean },
+  session: Session,
+  { caller }: Admitted,
+  call: { plugin: Plugin; signal: AbortSignal; isApproved: boolean; isSuspect(): boolean },
 ): NodeService {
-  return {};
+  const { env, chat } = session;
+  const by = { actor: caller.identity, session: session.id };
+  const isOwnerInPrivate = caller.role === "owner" && chat.kind !== "group";
+  const unknown = (name: string): InputError => new InputError(`There is no node ${nameOf(name)}.`);
+
+  function authority(): Authority {
+    if (call.isApproved) return "approved";
+    if (!isOwnerInPrivate) return "shared";
+    return call.isSuspect() ? "tainted" : "owner";
+  }
+
+  function requireOwner(): void {
+    if (!isOwnerInPrivate) throw new PermissionDenied("Only an owner manages nodes, and only in private.");
+  }
+
+  function requireOwnWord(): void {
+    requireOwner();
+    if (call.isSuspect()) throw new PermissionDenied("After outside text, this needs an owner's approval.");
+  }
+
+  return {
+    ...nodeCalls(session, { ...call, by, authority }),
+    async list() {
+      requireOwner();
+      return listNodes(env);
+    },
+    async describe(name) {
+      requireOwner();
+      const described = await gatewayOf(env, nameOf(name)).describeNode();
+      if (!described) throw unknown(name);
+      return described.info;
+    },
+    async pair(name, { relays = [], url } = {}) {
+      requireOwnWord();
+      const origin = url === undefined ? await readAddress(await session.database()) : URL.parse(url)?.origin;
+      if (!origin) {
+        throw new InputError(
+          "The bot does not know its own address. Run `nahida setup`, or set plugins.nodes.url.",
+        );
+      }
+      return openPairing(env, by, { name, relays, origin });
+    },
+    async revoke(name) {
+      requireOwnWord();
+      if (!(await revokeNode(env, by, name))) throw unknown(name);
+    },
+    async cancel(name, id) {
+      requireOwner();
+      return gatewayOf(env, nameOf(name)).cancelNode(by, id);
+    },
+  };
 }

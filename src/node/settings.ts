@@ -1,0 +1,53 @@
+import { join } from "node:path";
+import { parse } from "yaml";
+import * as z from "zod";
+import { explain, SettingsError } from "../sdk/errors.ts";
+import type { Capability } from "./capability.ts";
+import { type Policy, policySchema } from "./policy.ts";
+import { readTextFile } from "./text-file.ts";
+
+/** A capability as this machine's owner has set it up. */
+export interface Offer {
+  capability: Capability;
+  settings: unknown;
+  policy: Policy;
+}
+
+/** A heading with nothing under it reads as null. */
+function withoutNulls(_key: unknown, value: unknown): unknown {
+  return value ?? undefined;
+}
+
+function readYaml(path: string): unknown {
+  const text = readTextFile(path) ?? "";
+  try {
+    return parse(text, withoutNulls) ?? {};
+  } catch (error) {
+    throw new SettingsError(`${path} is not valid YAML. ${explain(error)}`);
+  }
+}
+
+/** Reads node.yaml: a section for each capability, with its `policy` beside its own settings. */
+export function readOffers(home: string, capabilities: Capability[]): Map<string, Offer> {
+  const path = join(home, "node.yaml");
+  if (readTextFile(join(home, "node.yml")) !== undefined) {
+    throw new SettingsError(`${join(home, "node.yml")} would be ignored.`, { fix: `Name it ${path}.` });
+  }
+  function checked<Value>(schema: z.ZodType<Value>, value: unknown, where = ""): Value {
+    const parsed = schema.safeParse(value);
+    if (parsed.success) return parsed.data;
+    throw new SettingsError(`${path} is wrong${where}.\n${z.prettifyError(parsed.error)}`);
+  }
+
+  const section = z.looseObject({ policy: policySchema.prefault({}) }).optional();
+  const file = z.strictObject(Object.fromEntries(capabilities.map(({ name }) => [name, section])));
+  const sections = checked(file, readYaml(path));
+  const offers = new Map<string, Offer>();
+  for (const capability of capabilities) {
+    const { policy = policySchema.parse({}), ...own } = sections[capability.name] ?? {};
+    const settings = checked(capability.settings, own, ` under ${capability.name}`);
+    if (capability.isOffered?.(settings) ?? true)
+      offers.set(capability.name, { capability, settings, policy });
+  }
+  return offers;
+}
