@@ -36,6 +36,16 @@ CREATE TABLE `requests` (
 	`expires_at` integer NOT NULL
 );
 --> statement-breakpoint
+CREATE TABLE `audit` (
+	`id` integer PRIMARY KEY NOT NULL,
+	`at` integer NOT NULL,
+	`event` text NOT NULL,
+	`subject` text NOT NULL,
+	`actor` text,
+	`session` text,
+	`detail` text NOT NULL
+);
+--> statement-breakpoint
 CREATE TABLE `fact_spaces` (
 	`id` integer PRIMARY KEY NOT NULL,
 	`name` text NOT NULL,
@@ -89,6 +99,23 @@ CREATE TABLE `files` (
 --> statement-breakpoint
 CREATE INDEX `files_skills` ON `files` (`space`,`path`,`skill`) WHERE skill IS NOT NULL;--> statement-breakpoint
 CREATE INDEX `files_checklists` ON `files` (`space`) WHERE path = 'HEARTBEAT.md';--> statement-breakpoint
+CREATE TABLE `address` (
+	`id` integer PRIMARY KEY NOT NULL,
+	`origin` text NOT NULL
+);
+--> statement-breakpoint
+CREATE TABLE `node_codes` (
+	`name` text PRIMARY KEY NOT NULL,
+	`hash` text NOT NULL,
+	`relays` text NOT NULL,
+	`expires_at` integer NOT NULL
+);
+--> statement-breakpoint
+CREATE TABLE `nodes` (
+	`name` text PRIMARY KEY NOT NULL,
+	`paired_at` integer NOT NULL
+);
+--> statement-breakpoint
 CREATE TABLE `settings` (
 	`version` integer PRIMARY KEY NOT NULL,
 	`sealed` text NOT NULL,
