@@ -4,6 +4,7 @@ import { counts } from "./counts.ts";
 import { table } from "./figures.ts";
 import { groupDay } from "./group.ts";
 import { longHistory } from "./history.ts";
+import { isolate } from "./isolate.ts";
 import { markdown } from "./markdown.ts";
 import { profile } from "./profile.ts";
 import { recall } from "./recall.ts";
@@ -20,6 +21,7 @@ const CASES: Record<string, (rounds: number) => Promise<string>> = {
   memory: async (rounds) => table({ base: "2,000 facts", bot: "100,000 facts" }, await recall(rounds)),
   group: async () => table({ base: "Free, a day", bot: "Used" }, await groupDay()),
   markdown: async (rounds) => table({ base: "At 10 KB", bot: "At 100 KB" }, await markdown(rounds)),
+  isolate: async (rounds) => table({ base: "Limit (MB)", bot: "Peak (MB)" }, await isolate(rounds)),
   profile,
 };
 

@@ -1,9 +1,8 @@
-import { EventEmitter, once } from "node:events";
 import { writeFileSync } from "node:fs";
 import type { Profiler } from "node:inspector";
-import { WORKER_NAME } from "../src/cli/runtime.ts";
 import { BURST_CHATS, burst, converse, type Target, warmUp } from "./chats.ts";
 import { startInProcess } from "./in-process.ts";
+import { inspect } from "./inspector.ts";
 
 const SAMPLE_MICROSECONDS = 200;
 const SHOWN = 25;
@@ -13,26 +12,6 @@ const LOADS: Record<string, (target: Target) => Promise<unknown>> = {
   warm: (target) => converse(target, BURST_CHATS / 2).then(() => converse(target, BURST_CHATS / 2)),
   burst,
 };
-
-/** Calls the Chrome DevTools Protocol. */
-async function inspect(url: URL) {
-  const socket = new WebSocket(url);
-  const answers = new EventEmitter();
-  socket.addEventListener("message", ({ data }) => {
-    const { id, result, error } = JSON.parse(data);
-    answers.emit(error ? "error" : String(id), error ? new Error(error.message) : result);
-  });
-  await once(socket, "open", { signal: AbortSignal.timeout(10_000) });
-  let lastId = 0;
-  return {
-    async call(method: string, params: object = {}) {
-      socket.send(JSON.stringify({ id: ++lastId, method, params }));
-      const [result] = await once(answers, String(lastId), { signal: AbortSignal.timeout(60_000) });
-      return result;
-    },
-    [Symbol.dispose]: () => socket.close(),
-  };
-}
 
 /** For each line of a module, the file that it came from. esbuild names each in a comment above its code. */
 function sourcesOf(module: string): string[] {
@@ -92,8 +71,7 @@ export async function profile(rounds: number): Promise<string> {
   const { runtime, bundle } = target;
   await warmUp(target);
 
-  const address = new URL(`/core:user:${WORKER_NAME}`, await runtime.miniflare.getInspectorURL());
-  const { call } = stack.use(await inspect(address));
+  const { call } = stack.use(await inspect(runtime));
   await call("Profiler.enable");
   await call("Profiler.setSamplingInterval", { interval: SAMPLE_MICROSECONDS });
   const reports: string[] = [];
