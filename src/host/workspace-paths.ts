@@ -28,7 +28,7 @@ export function normalize(path: string): string {
 }
 
 /** Where a path leads for a chat whose own files are in `ownSpace`. */
-export function locate(given: string, ownSpace: string): Place {
+export function locate(given: string, workspace: string, ownSpace: string): Place {
   const normal = normalize(given);
   if (!normal) throw new InputError("The path names no file.");
   const fixed = FIXED_NAMES.find((name) => name.toLowerCase() === normal.toLowerCase());
@@ -36,5 +36,11 @@ export function locate(given: string, ownSpace: string): Place {
   const path = fixed ?? (skillFolder ? `${skillFolder}SKILL.md` : normal);
   const instruction = INSTRUCTION_FILES.find((name) => name === path);
   const isShared = path === "AGENTS.md" || path === "SOUL.md" || path.startsWith("shared/");
-  return { space: isShared ? SHARED_SPACE : ownSpace, path, instruction, isSkill: skillFolder !== undefined };
+  return {
+    space: isShared ? SHARED_SPACE : ownSpace,
+    workspace,
+    path,
+    instruction,
+    isSkill: skillFolder !== undefined,
+  };
 }

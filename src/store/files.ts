@@ -9,16 +9,20 @@ const EXCERPT = { before: 80, length: 240 };
 
 export interface FileAddress {
   space: string;
+  workspace: string;
   path: string;
 }
 
 export type StoredFile = typeof files.$inferSelect;
 
-export function isAt(table: typeof files | typeof fileVersions, { space, path }: FileAddress): SQL {
-  return sql`(${table.space} = ${space} AND ${table.path} = ${path})`;
+export function isAt(
+  table: typeof files | typeof fileVersions,
+  { space, workspace, path }: FileAddress,
+): SQL {
+  return sql`(${table.space} = ${space} AND ${table.workspace} = ${workspace} AND ${table.path} = ${path})`;
 }
 
-/** In the order of `addresses`, which must not be empty. */
+/** In the order of `addresses`, which must not be empty, and must be in one workspace. */
 export async function readFiles(
   database: Database,
   addresses: FileAddress[],
@@ -35,9 +39,10 @@ export function readEarlier(
   database: Database,
   address: FileAddress,
   steps: number,
-): Promise<{ content: string; tainted: boolean } | undefined> {
+): Promise<Pick<StoredFile, "content" | "tainted" | "bytes" | "version" | "body"> | undefined> {
+  const { content, tainted, bytes, version, body } = fileVersions;
   return database
-    .select({ content: fileVersions.content, tainted: fileVersions.tainted })
+    .select({ content, tainted, bytes, version, body })
     .from(fileVersions)
     .where(isAt(fileVersions, address))
     .orderBy(desc(fileVersions.id))
@@ -48,6 +53,7 @@ export function readEarlier(
 
 /** The files that the chats of `space` can read, whose paths start with `prefix` and sort behind `after`. */
 export interface FileRange {
+  workspace: string;
   space: string;
   prefix: string;
   after: string;
@@ -55,9 +61,10 @@ export interface FileRange {
 }
 
 // Neither query uses LIKE, whose patterns D1 limits to 50 bytes.
-function isIn({ space, prefix, after }: FileRange): SQL | undefined {
+function isIn({ workspace, space, prefix, after }: FileRange): SQL | undefined {
   return and(
     inArray(files.space, [SHARED_SPACE, space]),
+    eq(files.workspace, workspace),
     gt(files.path, after),
     eq(sql`instr(${files.path}, ${prefix})`, 1),
   );
@@ -66,10 +73,10 @@ function isIn({ space, prefix, after }: FileRange): SQL | undefined {
 export function listFiles(
   database: Database,
   range: FileRange,
-): Promise<{ path: string; bytes: number; writtenAt: number; tainted: boolean }[]> {
+): Promise<{ path: string; bytes: number; writtenAt: number; isText: boolean; tainted: boolean }[]> {
   const { path, bytes, writtenAt, tainted } = files;
   return database
-    .select({ path, bytes, writtenAt, tainted })
+    .select({ path, bytes, writtenAt, isText: sql`body IS NULL`.mapWith(Boolean), tainted })
     .from(files)
     .where(isIn(range))
     .orderBy(path)

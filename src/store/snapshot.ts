@@ -8,7 +8,9 @@ import { groups, links, people } from "./tables/access.ts";
 import { factSpaces } from "./tables/facts.ts";
 import { files } from "./tables/files.ts";
 import { totals, usage } from "./tables/usage.ts";
+import { workspaces } from "./tables/workspaces.ts";
 import { type Known, only, type Versions, versions } from "./versions.ts";
+import { FIRST_WORKSPACE, workspaceFor } from "./workspaces.ts";
 
 const param = sql.placeholder;
 
@@ -18,6 +20,7 @@ function json<Value>(query: SQL): SQL<Value> {
 
 const MAX_RECALLED = 5;
 const ownSpace = sql`coalesce(${param("groupSpace")}, ${PERSON_SPACE} || me)`;
+const here = sql`coalesce(used.id, ${FIRST_WORKSPACE})`;
 
 const snapshotStatement = (recalls: boolean) =>
   prepared((database) =>
@@ -31,14 +34,16 @@ const snapshotStatement = (recalls: boolean) =>
         groupEnabled: sql<0 | 1 | null>`enabled`,
         trigger: sql<Trigger | null>`"trigger"`,
         formerId: sql<string | null>`former_id`,
+        workspace: sql<string>`${here}`,
+        isWorkspaceIdle: sql<0 | 1>`used.id IS NOT NULL AND active_on IS NOT today`,
         instructions: json<Snapshot["instructions"]>(sql`(
         SELECT json_group_object(path, content) FROM (
           SELECT path, content FROM ${files}
-          WHERE (space = ${SHARED_SPACE} AND path IN ('AGENTS.md', 'SOUL.md'))
-            OR (space = coalesce(${param("groupSpace")}, ${PERSON_SPACE} || me) AND path = 'USER.md')
+          WHERE space IN (${SHARED_SPACE}, ${ownSpace}) AND workspace = ${here}
+            AND path IN ('AGENTS.md', 'SOUL.md', 'USER.md')
           UNION ALL
           SELECT path, skill FROM ${files} WHERE skill IS NOT NULL
-            AND space IN (${SHARED_SPACE}, coalesce(${param("groupSpace")}, ${PERSON_SPACE} || me))
+            AND space IN (${SHARED_SPACE}, ${ownSpace}) AND workspace = ${here}
         )
       )`),
         hasFacts: sql<
@@ -54,7 +59,8 @@ const snapshotStatement = (recalls: boolean) =>
         SELECT sender, today, coalesce((SELECT person FROM ${links} WHERE identity = sender), sender) AS me
         FROM (SELECT ${param("identity")} AS sender, ${param("day")} AS today)
       )
-      LEFT JOIN ${groups} ON id = ${param("group")}
+      LEFT JOIN ${groups} ON ${groups}.id = ${param("group")}
+      LEFT JOIN ${workspaces} AS used ON used.id = ${workspaceFor(param("chosen"), ownSpace)}
       LEFT JOIN ${totals} ON day = today`,
       )
       .prepare(),
@@ -69,6 +75,9 @@ export interface Snapshot extends Versions {
   groupEnabled: 0 | 1 | null;
   trigger: Trigger | null;
   formerId: string | null;
+  workspace: string;
+  /** Whether the workspace is yet to be marked as used today. */
+  isWorkspaceIdle: 0 | 1;
   instructions: Record<string, string>;
   hasFacts: 0 | 1;
   recalled?: FactRow[];
@@ -85,6 +94,8 @@ export async function readSnapshot(
     day: string;
     group: string | null;
     groupSpace: string | null;
+    /** The id of the workspace that the session has chosen. */
+    chosen: string | null;
     /** What to recall facts by. Empty for none. */
     match: string;
   },

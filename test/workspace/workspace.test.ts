@@ -65,7 +65,7 @@ test("a session replaces only what it has seen, and changes can be undone within
   await run(Array.from({ length: 13 }, (_, at) => write("n", `v${at}`)));
   const kept = () => bot.d1("SELECT content FROM file_versions WHERE path = 'n' ORDER BY id");
   expect(await kept()).toHaveLength(10);
-  await bot.d1(`INSERT INTO files SELECT space, workspace, 'big', 9999991, written_by, 0, 0, '', NULL, ''
+  await bot.d1(`INSERT INTO files SELECT space, workspace, 'big', 9999991, written_by, 0, 0, '', NULL, NULL, ''
     FROM files WHERE path = 'n'`);
   await check([
     [write("n", "v13"), "Wrote"],

@@ -6,6 +6,7 @@ import type { Bot } from "../../host/bot.ts";
 import { driverError } from "../../store/database.ts";
 import { type FactRow, matchFor } from "../../store/facts.ts";
 import { readSnapshot } from "../../store/snapshot.ts";
+import { markActive } from "../../store/workspaces.ts";
 import { readWithBot } from "../current-bot.ts";
 import type { Env } from "../env.ts";
 import type { LedgerMark } from "./models/ledger.ts";
@@ -23,6 +24,8 @@ export interface Standing {
   isBanned: boolean;
   /** In a private chat these are only the defaults. */
   group: GroupSettings & { formerId?: string };
+  /** The id of the workspace that the chat is in. */
+  workspace: string;
   instructions: Record<string, string>;
   /** The facts that bear on `text`. If the chat can see none at all, that holds for any text. */
   recall: { text: string; facts: FactRow[]; hasFacts: boolean };
@@ -57,6 +60,7 @@ export async function readStanding(
     identity,
     day: utcDay(Date.now()),
     match: matchFor(clipTokens(text, RECALL_TOKENS)),
+    chosen: session?.state.workspace ?? null,
     ...place,
   };
   const mark = session?.ledger.mark();
@@ -69,16 +73,23 @@ export async function readStanding(
   const { person } = row;
   const groupEnabled = row.groupEnabled === null ? undefined : row.groupEnabled === 1;
   const role = roleOf(settings, { identities: [identity, person], stored: row.roles, groupEnabled });
+  const caller = role && role !== "banned" ? { identity, person, name: sender.name, role } : undefined;
+  if (session && caller && row.isWorkspaceIdle) {
+    // One row a day, and the turn does not wait for it.
+    const marked = session.database().then((database) => markActive(database, row.workspace, query.day));
+    void session.watchdog.hold("workspace", marked);
+  }
   return {
     bot,
     sender,
-    caller: role && role !== "banned" ? { identity, person, name: sender.name, role } : undefined,
+    caller,
     isBanned: role === "banned",
     group: {
       enabled: groupEnabled ?? settings.access === "open",
       trigger: row.trigger ?? settings.groups.trigger,
       formerId: row.formerId ?? undefined,
     },
+    workspace: row.workspace,
     instructions: row.instructions,
     recall: { text, facts: row.recalled ?? [], hasFacts: row.hasFacts === 1 },
     spent: { bot: row.botSpent, others: row.othersSpent, person: row.personSpent },

@@ -7,10 +7,9 @@ async function workspaceFile(
 ): Promise<{ name: string; bytes: Uint8Array }> {
   if (path === undefined) throw new InputError("Give a path or an id.");
   // The model is not shown the file, so this must not count as having read it.
-  const content = (await workspace.checkOut([path]))[0]?.content;
-  if (!content)
-    throw new InputError(content === undefined ? `There is no file ${path}.` : `${path} is empty.`);
-  return { name: path, bytes: new TextEncoder().encode(content) };
+  const bytes = await workspace.readBytes(path, { peek: true });
+  if (!bytes?.length) throw new InputError(bytes ? `${path} is empty.` : `There is no file ${path}.`);
+  return { name: path, bytes };
 }
 
 export default definePlugin({

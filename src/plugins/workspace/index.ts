@@ -1,5 +1,6 @@
-import { type CallContext, definePlugin, InputError } from "nahida-sdk";
+import { type CallContext, definePlugin, InputError, NotText } from "nahida-sdk";
 import * as z from "zod";
+import { workspaceCommand } from "./command.ts";
 import { edited } from "./edit.ts";
 import { registerPlan } from "./plan.ts";
 
@@ -28,21 +29,36 @@ function page<Row extends { path: string }>(rows: Row[], size: number, line: (ro
   return [...rows.slice(0, size).map(line), ...more].join("\n");
 }
 
+/** What can be read of a large or binary file. */
+async function describe(path: string, { workspace, archive }: CallContext): Promise<string | undefined> {
+  const bytes = await workspace.readBytes(path);
+  if (!bytes) return undefined;
+  const { length } = bytes;
+  return archive.documentText(bytes).catch((error: unknown) => {
+    if (!(error instanceof InputError)) throw error;
+    return `${path} is a binary file of ${length} bytes, which send_file can send. ${error.message}`;
+  });
+}
+
 export default definePlugin({
   id: "workspace",
   name: "Workspace",
   version: "1.0.0",
-  permissions: { services: ["workspace"] },
+  permissions: { services: ["workspace", "archive"] },
   setup(bot) {
+    bot.registerCommand(workspaceCommand);
     registerPlan(bot);
     bot.registerTool({
       ...common,
       name: "workspace_read",
-      description: "Read a text file from this chat's workspace. Every chat can read the folder shared/.",
+      description: "Read a file from this chat's workspace. Every chat can read the folder shared/.",
       input: z.object({ path }),
       retrySafe: true,
-      async run({ path }, { workspace }) {
-        const content = await workspace.read(path);
+      async run({ path }, context) {
+        const content = await context.workspace.read(path).catch((error: unknown) => {
+          if (error instanceof NotText) return describe(path, context);
+          throw error;
+        });
         if (content === undefined) throw new InputError(`There is no file ${path}.`);
         return content || "The file is empty.";
       },
@@ -57,6 +73,20 @@ export default definePlugin({
       async run({ path, content }, { workspace }) {
         await workspace.write(path, content);
         return `Wrote ${path}.`;
+      },
+    });
+    bot.registerTool({
+      ...common,
+      name: "workspace_save",
+      description: "Keep an image or file from this chat in the workspace. Its note gives its id.",
+      input: z.object({ id: z.string(), path }),
+      rare: true,
+      retrySafe: true,
+      needsApproval: ({ path }, { workspace }) => workspace.writeNeedsApproval(path, { untrusted: true }),
+      async run({ id, path }, { workspace, archive }) {
+        const { bytes } = await archive.file(id);
+        await workspace.writeBytes(path, bytes, { untrusted: true });
+        return `Saved ${path} (${bytes.length} bytes).`;
       },
     });
     bot.registerTool({
@@ -115,24 +145,26 @@ export default definePlugin({
       retrySafe: true,
       async run(query, { workspace }) {
         const files = await workspace.list({ ...query, limit: MAX_LISTED + 1 });
-        return (
-          page(files, MAX_LISTED, ({ path, bytes }) => `${path} (${bytes} bytes)`) || "There are no files."
+        const lines = page(
+          files,
+          MAX_LISTED,
+          ({ path, bytes, isText }) => `${path} (${bytes} bytes${isText ? "" : ", large or binary"})`,
         );
+        return lines || "There are no files.";
       },
     });
     bot.registerTool({
       ...common,
       name: "workspace_search",
-      description: "Find text in workspace files. It is matched as it stands, in their content and paths.",
+      description:
+        "Find text in workspace files. It is matched as it stands, in paths and in text files of up to 1 MB.",
       input: z.object({ query: z.string().min(1).max(150), ...range }),
       rare: true,
       retrySafe: true,
       async run({ query, ...where }, { workspace }) {
         const found = await workspace.search(query, { ...where, limit: MAX_FOUND + 1 });
-        const lines = page(
-          found,
-          MAX_FOUND,
-          ({ path, excerpt }) => `${path}: ${excerpt.replace(/\s+/g, " ")}`,
+        const lines = page(found, MAX_FOUND, ({ path, excerpt }) =>
+          excerpt ? `${path}: ${excerpt.replace(/\s+/g, " ")}` : path,
         );
         return lines || "No file holds that text.";
       },
