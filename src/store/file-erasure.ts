@@ -8,8 +8,8 @@ import { RESTORABLE_FOR } from "./workspaces.ts";
 
 /** One call to R2 deletes 1,000 objects. */
 const BODIES_PER_SWEEP = 1000;
-/** More than the quota lets a bucket hold. */
-const BODIES_PER_ERASURE = 200_000;
+/** As many keys as fit in one parameter. The sweep takes any more. */
+const BODIES_PER_ERASURE = 40_000;
 
 function listOf(values: string[]): SQL {
   return sql`(SELECT value FROM json_each(${JSON.stringify(values)}))`;

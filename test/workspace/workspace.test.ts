@@ -1,15 +1,7 @@
 import { expect, test } from "vitest";
 import { obedient, resultsOf, startBot, until } from "../bot/harness.ts";
+import { edit, list, patch, read, remove, search, swap, undo, write } from "./calls.ts";
 
-const write = (path, content) => ["workspace_write", { path, content }];
-const read = (path) => ["workspace_read", { path }];
-const edit = (path, old_text, new_text, replace_all) => ["edit", { path, old_text, new_text, replace_all }];
-const patch = (...parts) => ["apply_patch", { patch: parts.join("") }];
-const swap = (path, from, to) => `--- a/${path}\n+++ b/${path}\n@@ -1 +1 @@\n-${from}\n+${to}\n`;
-const undo = (path, steps) => ["workspace_undo", { path, steps }];
-const remove = (path) => ["workspace_delete", { path }];
-const list = (input = {}) => ["workspace_list", input];
-const search = (query) => ["workspace_search", { query }];
 const skill = (name, description) => `---\nname: ${name}\ndescription: ${description}\n---\nThe steps.`;
 const has = (part) => expect.stringContaining(part);
 

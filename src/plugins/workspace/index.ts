@@ -1,6 +1,7 @@
 import { type CallContext, definePlugin, InputError, NotText } from "nahida-sdk";
 import * as z from "zod";
 import { workspaceCommand } from "./command.ts";
+import { readDocument } from "./documents.ts";
 import { edited } from "./edit.ts";
 import { registerPlan } from "./plan.ts";
 
@@ -29,17 +30,6 @@ function page<Row extends { path: string }>(rows: Row[], size: number, line: (ro
   return [...rows.slice(0, size).map(line), ...more].join("\n");
 }
 
-/** What can be read of a large or binary file. */
-async function describe(path: string, { workspace, archive }: CallContext): Promise<string | undefined> {
-  const bytes = await workspace.readBytes(path);
-  if (!bytes) return undefined;
-  const { length } = bytes;
-  return archive.documentText(bytes).catch((error: unknown) => {
-    if (!(error instanceof InputError)) throw error;
-    return `${path} is a binary file of ${length} bytes, which send_file can send. ${error.message}`;
-  });
-}
-
 export default definePlugin({
   id: "workspace",
   name: "Workspace",
@@ -56,7 +46,7 @@ export default definePlugin({
       retrySafe: true,
       async run({ path }, context) {
         const content = await context.workspace.read(path).catch((error: unknown) => {
-          if (error instanceof NotText) return describe(path, context);
+          if (error instanceof NotText) return readDocument(path, context);
           throw error;
         });
         if (content === undefined) throw new InputError(`There is no file ${path}.`);
