@@ -11,7 +11,9 @@ const system = (bot) => bot.model.requests.at(-1).system;
 /** Sends the bot a file, and returns its id. */
 async function upload(bot, bytes, where = {}) {
   await bot.ask("/new", where);
+  bot.model.respond(() => "ok");
   await bot.ask("keep this", { ...where, file: { kind: "document", name: "upload", bytes } });
+  bot.model.respond(obedient);
   return bot.model.requests.at(-1).lastUserText.match(/file_\w+/)[0];
 }
 
@@ -88,6 +90,7 @@ test("in every workspace, text and binary files show only to their own audience"
   for (const { name, where, secret } of places) {
     await bot.ask(`/workspace use ${name}`, where);
     const own = where.chat ? [] : [write("USER.md", secret)];
+    await bot.ask("/new", where);
     await bot.ask([...own, write("note", secret)], where);
     const id = await upload(bot, pdf(`BT /F1 12 Tf 50 700 Td (${secret}) Tj ET`), where);
     await bot.ask([save(id, "scan"), save(id, `${secret}.pdf`), save(id, "gone"), remove("gone")], where);
