@@ -73,19 +73,42 @@ CREATE TABLE `facts` (
 );
 --> statement-breakpoint
 CREATE UNIQUE INDEX `facts_text` ON `facts` (`space`,`text`);--> statement-breakpoint
+CREATE TABLE `file_bodies` (
+	`key` text PRIMARY KEY NOT NULL,
+	`space` text NOT NULL,
+	`bytes` integer NOT NULL,
+	`in_bucket` integer NOT NULL,
+	`by_guest` integer NOT NULL,
+	`due_at` integer
+);
+--> statement-breakpoint
+CREATE INDEX `file_bodies_space` ON `file_bodies` (`space`);--> statement-breakpoint
+CREATE INDEX `file_bodies_due` ON `file_bodies` (`due_at`) WHERE due_at IS NOT NULL;--> statement-breakpoint
+CREATE TABLE `file_chunks` (
+	`body` text NOT NULL,
+	`place` integer NOT NULL,
+	`base64` text NOT NULL,
+	PRIMARY KEY(`body`, `place`)
+);
+--> statement-breakpoint
 CREATE TABLE `file_versions` (
 	`id` integer PRIMARY KEY NOT NULL,
 	`space` text NOT NULL,
+	`workspace` text NOT NULL,
 	`path` text NOT NULL,
 	`bytes` integer NOT NULL,
+	`replaced_at` integer NOT NULL,
 	`tainted` integer NOT NULL,
+	`version` text NOT NULL,
+	`body` text,
 	`content` text NOT NULL
 );
 --> statement-breakpoint
-CREATE INDEX `file_versions_file` ON `file_versions` (`space`,`path`);--> statement-breakpoint
+CREATE INDEX `file_versions_file` ON `file_versions` (`space`,`workspace`,`path`);--> statement-breakpoint
+CREATE INDEX `file_versions_bodies` ON `file_versions` (`body`) WHERE body IS NOT NULL;--> statement-breakpoint
 CREATE TABLE `files` (
 	`space` text NOT NULL,
-	`workspace` text DEFAULT 'main' NOT NULL,
+	`workspace` text NOT NULL,
 	`path` text NOT NULL,
 	`bytes` integer NOT NULL,
 	`written_by` text NOT NULL,
@@ -93,12 +116,21 @@ CREATE TABLE `files` (
 	`tainted` integer NOT NULL,
 	`version` text NOT NULL,
 	`skill` text,
+	`body` text,
 	`content` text NOT NULL,
-	PRIMARY KEY(`space`, `path`)
+	PRIMARY KEY(`space`, `workspace`, `path`)
 );
 --> statement-breakpoint
-CREATE INDEX `files_skills` ON `files` (`space`,`path`,`skill`) WHERE skill IS NOT NULL;--> statement-breakpoint
+CREATE INDEX `files_skills` ON `files` (`space`,`workspace`,`path`,`skill`) WHERE skill IS NOT NULL;--> statement-breakpoint
 CREATE INDEX `files_checklists` ON `files` (`space`) WHERE path = 'HEARTBEAT.md';--> statement-breakpoint
+CREATE INDEX `files_bodies` ON `files` (`body`) WHERE body IS NOT NULL;--> statement-breakpoint
+CREATE TABLE `guest_spaces` (
+	`space` text NOT NULL,
+	`workspace` text NOT NULL,
+	`held` integer NOT NULL,
+	PRIMARY KEY(`space`, `workspace`)
+);
+--> statement-breakpoint
 CREATE TABLE `address` (
 	`id` integer PRIMARY KEY NOT NULL,
 	`origin` text NOT NULL
