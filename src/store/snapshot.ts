@@ -55,9 +55,10 @@ const snapshotStatement = (recalls: boolean) =>
         personSpent: sql<number>`(SELECT total(counted) FROM ${usage} WHERE day = today AND person = me)`,
       })
       .from(
+        // With no FROM of its own, SQLite works out `me` once instead of at each use.
         sql`(
-        SELECT sender, today, coalesce((SELECT person FROM ${links} WHERE identity = sender), sender) AS me
-        FROM (SELECT ${param("identity")} AS sender, ${param("day")} AS today)
+        SELECT ${param("identity")} AS sender, ${param("day")} AS today,
+          coalesce((SELECT person FROM ${links} WHERE identity = ${param("identity")}), ${param("identity")}) AS me
       )
       LEFT JOIN ${groups} ON ${groups}.id = ${param("group")}
       LEFT JOIN ${workspaces} AS used ON used.id = ${workspaceFor(param("chosen"), ownSpace)}
