@@ -24,7 +24,7 @@ const VALUE = String.raw`(?:[^"\\]|\\.)`;
 const SPELLINGS = [
   `(-${NAME}",")${VALUE}+`,
   `(${NAME}":")${VALUE}+`,
-  String.raw`(${NAME}(?:=|: ?)(?:Bearer |Basic )?|Bearer |-${NAME} )(?:'[^'"]*'|\\"[^"]*\\"|[^\s"\\&]+)`,
+  String.raw`(${NAME}(?:=|(?:\\")?: ?)(?:Bearer |Basic )?|Bearer |-${NAME} )(?:'[^'"]*'|\\"[^"]*\\"|[^\s"\\&]+)`,
   String.raw`(://[^\s:/@"]{0,200}:)[^\s@"]+(?=@)`,
   `((?:"-u"|"--user"),"[^:"]*:)${VALUE}+`,
 ].map((source) => new RegExp(source, "gi"));

@@ -57,6 +57,11 @@ export async function credentialsFor(home: string, url?: string, code?: string):
   }
   const address = url ?? stored?.url;
   if (!address) throw new SettingsError("Pairing needs the bot's address.", { fix: "Give it with --url." });
+  if (stored && stored.url !== address) {
+    throw new SettingsError(`${home} holds a node of ${stored.url}.`, {
+      fix: `Give this one another --home, or delete ${fileIn(home)}.`,
+    });
+  }
   const credentials = { url: address, pairedWith, ...(await redeem(address, code)) };
   saveCredentials(home, credentials);
   return credentials;

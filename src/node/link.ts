@@ -23,7 +23,9 @@ const STEADY_MS = 10_000;
 const RENEW_MS = 86_400_000;
 
 /** Trying again cannot mend these. */
-const FINAL = ["unauthorized", "revoked", "old_protocol", "replaced"];
+const FINAL = ["unauthorized", "revoked", "old_protocol"];
+/** A late handshake of its own can displace a node once. Twice in this time, it is another process. */
+const RIVAL_MS = 120_000;
 
 export interface LinkOptions {
   url: string;
@@ -50,12 +52,16 @@ export class Link {
 
   /** Resolves once the signal has aborted, and rejects if the bot turns the node away for good. */
   async keep(signal: AbortSignal): Promise<void> {
+    let replacedAt = 0;
     for (let failures = 0; !signal.aborted; failures++) {
       const startedAt = Date.now();
       const { cause, wasWelcomed } = await this.#connect(signal);
       if (signal.aborted) return;
-      if (cause instanceof ApiError && FINAL.includes(cause.code)) {
-        throw new ApiError("unauthorized", cause.message, cause.fix);
+      if (cause instanceof ApiError) {
+        const hasRival = cause.code === "replaced" && Date.now() - replacedAt < RIVAL_MS;
+        if (hasRival || FINAL.includes(cause.code))
+          throw new ApiError("unauthorized", cause.message, cause.fix);
+        if (cause.code === "replaced") replacedAt = Date.now();
       }
       if (wasWelcomed && Date.now() - startedAt > STEADY_MS) failures = 0;
       // The jitter keeps all the nodes of a bot from coming back at the same moment.

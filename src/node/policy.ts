@@ -5,7 +5,10 @@ import type { Capability } from "./capability.ts";
 /** The first words of what it covers. One word needs no list, and `*` covers all. */
 const rule = z
   .union([z.string().min(1), z.array(z.string()).min(1)], {
-    error: "A rule is a word or a list of words. Put a number in quotes.",
+    error: "A rule is a word or a list of words. Put a number, true or false in quotes.",
+  })
+  .refine((words) => typeof words !== "string" || !/\s/.test(words), {
+    error: 'Write several words as a list: ["git", "push"]. One word with a space is a list of one.',
   })
   .transform((words) => (words === "*" ? [] : [words].flat()));
 const rules = z.array(rule).default([]);

@@ -102,3 +102,33 @@ test("a node cannot answer another's call, and a call that was lost on the way i
   back.send({ type: "result", id: call.id, text: "genuine" });
   expect(await bot.replies(1)).toEqual(["results: genuine"]);
 });
+
+test("a sleeping gateway answers heartbeats, and wakes for the result of a background command", async () => {
+  const bot = await startNodeBot();
+  const home = await dial(bot, await tokenFor(bot, "home"));
+  home.send(HELLO);
+  await bot.send([["exec", { argv: ["make"], background: true }]]);
+  await until(() => expect(home.frames[1]).toMatchObject({ type: "check" }));
+  home.send({ type: "result", id: home.frames[1].id, text: "" });
+  await bot.said(/Pending as/);
+  await bot.settled();
+  const [{ lastSeenAt, calls }] = await bot.nodes();
+
+  await bot.hibernate("home");
+  home.socket.send("ping");
+  await until(() => expect(home.frames.at(-1)).toBe("pong"));
+  home.send({ type: "result", id: calls[0].id, text: "built" });
+  home.send({ type: "result", id: calls[0].id, text: "built" });
+  await bot.said(/has ended.*built/s);
+  await bot.settled();
+  expect(await bot.replies(2)).toHaveLength(2);
+  expect((await bot.nodes())[0].lastSeenAt).toBeGreaterThan(lastSeenAt);
+});
+
+test("of two processes with one token, the earlier gives up", async () => {
+  const bot = await startNodeBot();
+  const earlier = await startNode(bot);
+  earlier.launch(["run", "--allow", "echo"]);
+  expect([await earlier.ended, earlier.output]).toEqual([4, expect.stringContaining("Another process")]);
+  expect(await bot.exec(["echo", "still here"])).toMatch(/Exit code 0.\sstill here/);
+});

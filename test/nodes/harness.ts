@@ -6,6 +6,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished } from "vitest";
 import { WebSocket } from "ws";
+import { WORKER_NAME } from "../../src/cli/runtime.ts";
 import { obedient, startBot, until } from "../bot/harness.ts";
 
 /** The Node that npm runs on, which is the machine's own and may be as old as 20. */
@@ -34,6 +35,12 @@ export async function startNodeBot(options) {
         const texts = bot.telegram.sentTo(chat).map(({ text }) => text);
         expect(texts).toContainEqual(expect.stringMatching(pattern));
         return texts.findLast((text) => pattern.test(text));
+      }),
+    /** Drops a node's gateway from memory and keeps its socket, as hibernation does. */
+    hibernate: (name) =>
+      bot.runtime.miniflare.unsafeEvictDurableObject(WORKER_NAME, "GatewayDurableObject", {
+        name: `node:${name}`,
+        webSockets: "hibernate",
       }),
     /** Ends the taint that a command's output leaves. */
     async afresh() {

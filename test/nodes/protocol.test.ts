@@ -1,0 +1,59 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { CLOSE_CODES, edgeFrame, nodeFrame } from "../../src/protocol/frames.ts";
+import { decode, encode } from "../../src/protocol/wire.ts";
+
+// Nodes in people's homes send and expect these. Add lines, and change none.
+const BODIES = [
+  '{"type":"read","id":"c1","offset":0}',
+  '{"type":"chunk","id":"c1","offset":0,"last":false}\n\u0000bytes\n',
+  '{"type":"chunk","id":"c1","offset":7,"last":true,"error":"The disk failed."}\n',
+  '{"type":"stop","id":"c1"}',
+];
+const FROM_NODE = [
+  '{"type":"hello","protocol":1,"instance":"i1","version":"1.0.0","platform":"linux-x64","capabilities":["exec"]}',
+  '{"type":"renew"}',
+  '{"type":"result","id":"k1","text":""}',
+  '{"type":"result","id":"c1","text":"Exit code 0.","data":{"exitCode":0},"hasBody":true}',
+  '{"type":"failure","id":"c1","code":"denied","message":"Its policy denies this call."}',
+  ...BODIES,
+];
+const FROM_EDGE = [
+  '{"type":"welcome","protocol":1,"token":"t","relays":["ollama"]}',
+  '{"type":"token","token":"t"}',
+  '{"type":"check","id":"k1","capability":"exec","input":{"argv":["ls"]},"authority":"tainted"}',
+  '{"type":"call","id":"c1","capability":"exec","input":{"argv":["ls"]},"authority":"approved","timeoutSeconds":600}',
+  '{"type":"call","id":"c2","capability":"x","input":{},"authority":"owner","timeoutSeconds":0.5,"hasBody":true}',
+  '{"type":"cancel","id":"c1"}',
+  '{"type":"error","code":"revoked","message":"This node has been revoked."}',
+  ...BODIES,
+];
+
+const reference = readFileSync(join(import.meta.dirname, "../../docs/node-protocol.md"), "utf8");
+
+test.each([
+  ["a node", nodeFrame, FROM_NODE],
+  ["the edge", edgeFrame, FROM_EDGE],
+])(
+  "every frame from %s is read and written as in its example, and is in the reference",
+  (_, schema, examples) => {
+    const types = examples.map((example) => {
+      const isBinary = example.includes("\n");
+      const { frame, bytes } = decode(schema, isBinary ? Buffer.from(example) : example);
+      expect(Buffer.from(encode(frame, isBinary ? [bytes] : undefined)).toString()).toBe(example);
+      return frame.type;
+    });
+    expect(new Set(types)).toEqual(new Set(schema.options.map(({ shape }) => shape.type.value)));
+    for (const word of [...types, ...Object.keys(CLOSE_CODES)]) expect(reference).toContain(`| \`${word}\``);
+  },
+);
+
+test("frames, fields and failure codes of a later version do no harm", () => {
+  expect(decode(nodeFrame, '{"type":"later"}')).toBeUndefined();
+  expect(decode(nodeFrame, '{"type":"renew","later":1}').frame).toEqual({ type: "renew" });
+  expect(decode(nodeFrame, '{"type":"failure","id":"a","code":"later","message":""}').frame.code).toBe(
+    "later",
+  );
+  expect(decode(nodeFrame, FROM_NODE[0].replace('"protocol":1', '"protocol":2')).frame.protocol).toBe(2);
+});
