@@ -45,6 +45,18 @@ function projectModule(config: string, settings: string): Plugin {
   };
 }
 
+/** Anyone can download the node, so it takes nothing else from package.json. */
+const versionOnly: Plugin = {
+  name: "version-only",
+  setup(esbuild) {
+    esbuild.onLoad({ filter: /package\.json$/ }, ({ path }) =>
+      path === resolve(PACKAGE_ROOT, "package.json")
+        ? { contents: JSON.stringify({ version: VERSION }), loader: "json" }
+        : undefined,
+    );
+  },
+};
+
 /** Bundles the node, adds the files that it read to `inputs`, and gives the Worker the result as a string. */
 function nodeModule(inputs: string[]): Plugin {
   async function contents(): Promise<string> {
@@ -61,6 +73,7 @@ function nodeModule(inputs: string[]): Plugin {
       // The first two are optional add-ons of ws. The last is large, and is installed by those who want it.
       external: ["bufferutil", "utf-8-validate", "playwright-core"],
       banner: { js: 'const require = (await import("node:module")).createRequire(import.meta.url);' },
+      plugins: [versionOnly],
       logLevel: "silent",
     });
     inputs.push(...Object.keys(metafile.inputs));

@@ -28,6 +28,7 @@ test("an owner pairs a machine from the chat, approves a command, reads its outp
   const args = /nahida.mjs node (run .*)/.exec(invitation)[1].split(" ");
 
   const machine = await machineFor(bot);
+  expect(readFileSync(join(machine.folder, "nahida.mjs"), "utf8")).not.toContain("devDependencies");
   const node = machine.launch(args, { MY_CLOUD_KEY: "not-for-commands" });
   await node.connected();
   expect(statSync(join(machine.home, "credentials.json")).mode & 0o777).toBe(0o600);
