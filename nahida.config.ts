@@ -1,5 +1,6 @@
 import { defineConfig } from "nahida-sdk";
 import archive from "./src/plugins/archive/index.ts";
+import browser from "./src/plugins/browser/index.ts";
 import code from "./src/plugins/code/index.ts";
 import commands from "./src/plugins/commands/index.ts";
 import generate from "./src/plugins/generate/index.ts";
@@ -32,5 +33,6 @@ export default defineConfig({
     xSearch,
     mcp,
     nodes,
+    browser,
   ],
 });

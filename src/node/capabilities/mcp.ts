@@ -1,0 +1,3 @@
+import type { Capability } from "../capability.ts";
+
+export const MCP_CAPABILITIES: Capability[] = [];
