@@ -1,8 +1,10 @@
 import { defineConfig } from "nahida-sdk";
+import agents from "./src/plugins/agents/index.ts";
 import archive from "./src/plugins/archive/index.ts";
 import browser from "./src/plugins/browser/index.ts";
 import code from "./src/plugins/code/index.ts";
 import commands from "./src/plugins/commands/index.ts";
+import cron from "./src/plugins/cron/index.ts";
 import generate from "./src/plugins/generate/index.ts";
 import mcp from "./src/plugins/mcp/index.ts";
 import memory from "./src/plugins/memory/index.ts";
@@ -29,6 +31,8 @@ export default defineConfig({
     webFetch,
     webSearch,
     code,
+    cron,
+    agents,
     generate,
     xSearch,
     mcp,

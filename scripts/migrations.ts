@@ -12,7 +12,7 @@ const SCHEMAS = {
  * A rowid table with a text key keeps a second copy of it in an index, and each write to that is billed as
  * one more row. Drizzle cannot declare WITHOUT ROWID, so it is added here for the tables that a turn writes.
  */
-const WITHOUT_ROWID = /(CREATE TABLE `(?:seen|usage|totals)` \([^;]*\n\));/g;
+const WITHOUT_ROWID = /(CREATE TABLE `(?:seen|usage|totals|sessions|tasks)` \(\s+`\w+` text[^;]*\n\));/g;
 
 /** Nor can it declare a full-text table. `secure-delete` takes a forgotten fact's words out of the index at once. */
 const FACT_TERMS = [

@@ -2,7 +2,7 @@ import bot, { SessionDurableObject as Session, SystemDurableObject } from "../..
 import { meterCalls } from "./meter.ts";
 import { meteredSession, meteredWorker } from "./metered.ts";
 
-meterCalls(SystemDurableObject.prototype, ["charge"]);
+meterCalls(SystemDurableObject.prototype, ["report", "maintain"]);
 
 export * from "../../src/worker/index.ts";
 export const SessionDurableObject = meteredSession(Session);

@@ -188,6 +188,41 @@ CREATE TABLE `usage` (
 	PRIMARY KEY(`day`, `person`, `session`, `model`, `job`)
 ) WITHOUT ROWID;
 --> statement-breakpoint
+CREATE TABLE `erasures` (
+	`person` text PRIMARY KEY NOT NULL,
+	`identities` text NOT NULL,
+	`cursor` text,
+	`is_repeated` integer NOT NULL,
+	`ends_at` integer NOT NULL
+);
+--> statement-breakpoint
+CREATE TABLE `sessions` (
+	`id` text PRIMARY KEY NOT NULL,
+	`kind` text NOT NULL,
+	`name` text NOT NULL,
+	`active_at` integer NOT NULL,
+	`due_at` integer
+) WITHOUT ROWID;
+--> statement-breakpoint
+CREATE INDEX `sessions_due` ON `sessions` (`due_at`) WHERE due_at IS NOT NULL;--> statement-breakpoint
+CREATE TABLE `tasks` (
+	`id` text PRIMARY KEY NOT NULL,
+	`kind` text NOT NULL,
+	`job` integer,
+	`label` text NOT NULL,
+	`status` text NOT NULL,
+	`due_at` integer,
+	`missed` integer NOT NULL,
+	`queued_at` integer NOT NULL,
+	`started_at` integer,
+	`ended_at` integer,
+	`tokens` integer NOT NULL,
+	`fault` text,
+	`leased_until` integer
+) WITHOUT ROWID;
+--> statement-breakpoint
+CREATE INDEX `tasks_queued` ON `tasks` (`queued_at`);--> statement-breakpoint
+CREATE INDEX `tasks_open` ON `tasks` (`leased_until`) WHERE leased_until IS NOT NULL;--> statement-breakpoint
 CREATE TABLE `workspace_homes` (
 	`space` text PRIMARY KEY NOT NULL,
 	`workspace` text NOT NULL

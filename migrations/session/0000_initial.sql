@@ -7,7 +7,8 @@ CREATE TABLE `blobs` (
 	`seq` integer PRIMARY KEY NOT NULL,
 	`key` text NOT NULL,
 	`name` text NOT NULL,
-	`bytes` integer NOT NULL
+	`bytes` integer NOT NULL,
+	`at` integer NOT NULL
 );
 --> statement-breakpoint
 CREATE UNIQUE INDEX `blobs_key_unique` ON `blobs` (`key`);--> statement-breakpoint
@@ -26,6 +27,12 @@ CREATE TABLE `inbox` (
 	`ready_at` integer NOT NULL,
 	`attempts` integer DEFAULT 0 NOT NULL,
 	`item` text NOT NULL
+);
+--> statement-breakpoint
+CREATE TABLE `jobs` (
+	`id` integer PRIMARY KEY NOT NULL,
+	`due_at` integer,
+	`job` text NOT NULL
 );
 --> statement-breakpoint
 CREATE TABLE `operations` (
@@ -58,4 +65,10 @@ CREATE TABLE `seen` (
 CREATE TABLE `state` (
 	`id` integer PRIMARY KEY NOT NULL,
 	`json` text NOT NULL
+);
+--> statement-breakpoint
+CREATE TABLE `tasks` (
+	`number` integer PRIMARY KEY NOT NULL,
+	`due_at` integer,
+	`task` text NOT NULL
 );

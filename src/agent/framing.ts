@@ -49,3 +49,22 @@ export function imageNote({ id, description }: StoredImage, canLookAgain: boolea
     ? frameNote(`Image ${id} is not attached. Another model described it as follows.${look}`, description)
     : frameNote(`Image ${id} is not attached, so you cannot see it.${look}`);
 }
+
+/** Where a message starts, and where a run of asides ends. Nobody else can write such a line. */
+const BOUNDARY = /^(?=\[meta |\[note End of the context\.\])/m;
+
+/** Framed text without one identity's messages, and without quotes of them. `removed` is what went. */
+export function withoutMessagesOf(identity: string, text: string): { kept: string; removed: string } {
+  const removed: string[] = [];
+  const reply = ` replying_to=${JSON.stringify(identity)}`;
+  const kept = text.split(BOUNDARY).map((message) => {
+    const [header = ""] = message.startsWith("[meta ") ? message.split("\n", 1) : [];
+    if (/^\[meta time="[^"]*" from=(\S+) /.exec(header)?.[1] !== identity) {
+      const at = header.indexOf(reply);
+      return at === -1 ? message : `${header.slice(0, at)}]${message.slice(header.length)}`;
+    }
+    removed.push(message);
+    return `${frameNote("A message was erased here.")}\n`;
+  });
+  return { kept: kept.join(""), removed: removed.join("") };
+}

@@ -21,6 +21,8 @@ export interface Run {
   commitStep(entry: AssistantEntry, answer: Answer): void;
   /** Commits the result of each call as it ends. */
   callTools(calls: OpenCall[]): Promise<void>;
+  /** Whether a tool has ended the run, to wait for sub-agents. */
+  hasYielded(): boolean;
 }
 
 export interface Ending {
@@ -30,6 +32,12 @@ export interface Ending {
   answer: Answer;
   /** To be committed with the reply. Absent when the model said nothing. */
   entry?: AssistantEntry;
+}
+
+/** The run ends with no further model call. `text` is what the model has said beside its calls. */
+export interface Yielding {
+  reason: "yielded";
+  text: string;
 }
 
 /** The entry for an answer, within what a row can hold. `native` goes only with the answer as it was given. */
@@ -65,15 +73,17 @@ function entryFor(
   return entry;
 }
 
+/** A model often gives its answer beside a call, and has little or nothing to add once that is done. */
+function withEarlier(run: Run, last: string): string {
+  const earlier = run.rows().flatMap(({ entry }) => (entry.type === "assistant" ? [entry.text.trim()] : []));
+  return [...new Set(earlier.filter((said) => !last.includes(said))), last].filter(Boolean).join("\n\n");
+}
+
 function ending(run: Run, answer: Answer): Ending {
   const { response } = answer;
   if (response.finish === "refusal") return { reason: "refusal", text: response.text, answer };
   const last = (run.silentReplies ? withoutSignal(response.text) : response.text).trimEnd();
-  // A model often gives its answer beside a call, and has little or nothing to add once that is done.
-  const earlier = run.rows().flatMap(({ entry }) => (entry.type === "assistant" ? [entry.text.trim()] : []));
-  const text = [...new Set(earlier.filter((said) => !last.includes(said))), last]
-    .filter(Boolean)
-    .join("\n\n");
+  const text = withEarlier(run, last);
 
   let reason: Ending["reason"];
   if (response.toolCalls.length > 0) reason = "stepLimit";
@@ -89,10 +99,11 @@ function ending(run: Run, answer: Answer): Ending {
 }
 
 /** Steps until the model answers. After a reset it starts from the top, and the history says where it was. */
-export async function runLoop(run: Run): Promise<Ending> {
+export async function runLoop(run: Run): Promise<Ending | Yielding> {
   for (;;) {
     const calls = openCalls(run.rows());
     if (calls.length > 0) await run.callTools(calls);
+    if (run.hasYielded()) return { reason: "yielded", text: withEarlier(run, "") };
     await run.takeMessages();
 
     const isLast = run.steps() + 1 >= run.maxSteps;

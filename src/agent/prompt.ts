@@ -33,6 +33,8 @@ export interface PromptParts {
   /** One line for each tool whose schema is not in the request. */
   rareTools: string[];
   silentReplies: boolean;
+  /** What a child session is there for. */
+  purpose?: string;
 }
 
 function basics({ name, chat, channelHint = "" }: PromptParts): string {
@@ -71,7 +73,8 @@ export function promptSections(parts: PromptParts, budget: number): Section[] {
     left -= estimateTokens(file.text);
   }
   const headed = [
-    { name: "Silence", text: parts.silentReplies ? SILENCE : "" },
+    { name: "Your part", text: parts.purpose },
+    { name: "Silence", text: parts.silentReplies && !parts.purpose ? SILENCE : "" },
     { name: "More tools", text: parts.rareTools.join("\n") },
     ...files,
   ];

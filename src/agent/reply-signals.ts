@@ -1,5 +1,10 @@
 export const NO_REPLY = "NO_REPLY";
-const SIGNALS = [NO_REPLY, "HEARTBEAT_OK"];
+export const HEARTBEAT_OK = "HEARTBEAT_OK";
+/** A sub-agent has nothing to report. */
+export const ANNOUNCE_SKIP = "ANNOUNCE_SKIP";
+/** Another session's message needs no answer. */
+export const REPLY_SKIP = "REPLY_SKIP";
+const SIGNALS = [NO_REPLY, HEARTBEAT_OK, ANNOUNCE_SKIP, REPLY_SKIP];
 
 const TOKEN = `(?:${SIGNALS.join("|")})`;
 /** Models dress a token up in emphasis, code marks or a full stop. */

@@ -6,13 +6,14 @@ import type { Price } from "./routing.ts";
 const CACHED_WEIGHT = 0.1;
 
 /** Today's counted tokens, under each cap. */
-export type Spent = Record<Cap["scope"], number>;
+export type Spent = Record<Exclude<Cap["scope"], "job">, number>;
 
 export const CAP_SETTINGS: Record<Cap["scope"], string> = {
   bot: "spending.botTokens",
   others: "spending.othersShare",
   person: "spending.personTokens",
   chat: "spending.chatTokens",
+  job: "jobs.dailyTokens",
 };
 
 /** What a call takes from the caps. */

@@ -1,4 +1,4 @@
-import { type Channel, ChannelError, type Chat, type PluginContext } from "nahida-sdk";
+import { type Channel, ChannelError, type Chat, InputError, type PluginContext } from "nahida-sdk";
 import { withTimeout } from "../core/time.ts";
 import { type Bot, registry } from "./bot.ts";
 import { configOf, pluginContext, type Surroundings } from "./plugin-context.ts";
@@ -34,4 +34,9 @@ export function callChannel<Result>(
 ): Promise<Result> {
   const { plugin, item: channel } = channelOf(chat);
   return withTimeout(seconds, parent, (signal) => call(channel, pluginContext(plugin, surroundings, signal)));
+}
+
+export function requireIdentity(identity: string): void {
+  if (!registry.channels.has(/^([a-z0-9-]+):[^\s@/]{1,64}$/.exec(identity)?.[1] ?? ""))
+    throw new InputError("An identity is a channel and a user's id on it, as whoami shows it.");
 }

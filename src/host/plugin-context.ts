@@ -79,5 +79,8 @@ export function permittedServices(plugin: Plugin, services: Services): Services 
     people: permitted("people"),
     memory: permitted("memory"),
     nodes: permitted("nodes"),
+    jobs: permitted("jobs"),
+    agents: permitted("agents"),
+    sessions: permitted("sessions"),
   };
 }

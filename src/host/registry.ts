@@ -7,6 +7,7 @@ import {
   type Plugin,
   type PluginContext,
   PluginError,
+  type Policy,
   type Provider,
   type Socket,
   type Tool,
@@ -37,6 +38,7 @@ export interface Registry {
   providers: Map<string, Owned<Provider>>;
   webhooks: Map<string, Owned<Webhook>>;
   sockets: Map<string, Owned<Socket>>;
+  policies: Owned<Policy>[];
   events: EventBus<BotEvents, ListenerScope>;
   /** Why a plugin was left out. */
   problems: string[];
@@ -98,6 +100,7 @@ function load(registry: Registry, plugin: Plugin): void {
     registerProvider: (provider) => add("provider", registry.providers, provider.id, ID, provider),
     registerWebhook: (webhook) => add("webhook", registry.webhooks, webhook.path, ID, webhook),
     registerSocket: (socket) => add("socket", registry.sockets, socket.path, ID, socket),
+    registerPolicy: (item) => void additions.push(() => registry.policies.push({ plugin, item })),
     on(name, listener) {
       additions.push(() =>
         registry.events.on(name, (event, scope) => scope(plugin, (context) => listener(event, context))),
@@ -119,6 +122,7 @@ export function loadPlugins(plugins: Plugin[]): Registry {
     providers: new Map(),
     webhooks: new Map(),
     sockets: new Map(),
+    policies: [],
     events: new EventBus(),
     problems: [],
   };

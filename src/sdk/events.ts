@@ -1,4 +1,5 @@
 import type { Caller, Chat, IncomingMessage, Part } from "./chat.ts";
+import type { TaskRecord } from "./tasks.ts";
 
 export type RunOutcome = "answered" | "quiet" | "stopped" | "failed";
 
@@ -8,5 +9,7 @@ export interface BotEvents {
   "message.sent": { chat: Chat; part: Part };
   "run.started": { chat: Chat; run: string; caller: Caller };
   "run.finished": { chat: Chat; run: string; outcome: RunOutcome; steps: number; ms: number };
+  /** A sub-agent or a job's run has been queued, has started or has ended. */
+  "task.changed": { chat: Chat; task: TaskRecord };
   "tool.finished": { chat: Chat; run: string; tool: string; ok: boolean; ms: number };
 }

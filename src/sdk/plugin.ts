@@ -5,6 +5,7 @@ import type { PluginContext } from "./context.ts";
 import type { BotEvents } from "./events.ts";
 import type { Provider } from "./provider.ts";
 import type { Services } from "./services.ts";
+import type { Policy } from "./sessions.ts";
 import type { Tool } from "./tool.ts";
 import type { ToolLists, ToolSource } from "./tool-source.ts";
 import type { Socket, Webhook } from "./webhook.ts";
@@ -29,6 +30,7 @@ export interface BotApi<Config = unknown> {
   registerProvider(provider: Provider): void;
   registerWebhook(webhook: Webhook<Config>): void;
   registerSocket(socket: Socket<Config>): void;
+  registerPolicy(policy: Policy<Config>): void;
   on<Name extends keyof BotEvents>(
     name: Name,
     listener: (event: BotEvents[Name], context: PluginContext<Config>) => void | Promise<void>,

@@ -1,7 +1,10 @@
 import type { OutgoingFile, Role } from "./chat.ts";
+import type { JobService } from "./jobs.ts";
 import type { MemoryService } from "./memory.ts";
 import type { NodeService } from "./nodes.ts";
 import type { ReasoningLevel, Usage } from "./provider.ts";
+import type { SessionsService } from "./sessions.ts";
+import type { AgentService } from "./tasks.ts";
 import type { Language } from "./texts.ts";
 import type { WorkspaceService } from "./workspace.ts";
 
@@ -46,7 +49,7 @@ export interface ContextReport {
 /** The session that the call is made in. */
 export interface SessionService {
   status(): Promise<SessionStatus>;
-  /** Stops the run. Anyone may stop their own, and an owner or the group's admin any. */
+  /** Stops the run, sub-agents and pending calls. Anyone may stop their own, and an owner or the group's admin any. */
   stop(): Promise<"stopped" | "idle" | "not-yours">;
   /** Starts another conversation. The earlier ones stay stored. */
   startConversation(): Promise<void>;
@@ -73,6 +76,8 @@ export interface ArchiveService {
   describeImage(id: string, question?: string): Promise<string>;
   /** Fetches an attachment of a message that was not for the bot, and returns what can be read of it. */
   download(id: string): Promise<string>;
+  /** Keeps an image, and returns a note for the model with its id and, if a model can see it, a description. */
+  keepImage(bytes: Uint8Array): Promise<{ id: string; note: string }>;
   /** An image or a file that was sent to this chat. */
   file(id: string): Promise<{ name: string; bytes: Uint8Array }>;
   /** The text of a PDF or of a file in UTF-8. Throws an `InputError` that says why there is none. */
@@ -111,7 +116,7 @@ export interface Person {
   role: Role | "banned";
 }
 
-/** All but linking is for owners. Listing and linking work in private chats only. */
+/** All but linking and erasing oneself is for owners. Listing, linking and erasing work in private chats only. */
 export interface PeopleService {
   /** The newest 100 of those who were let in, given a role or banned by command. */
   list(): Promise<Person[]>;
@@ -123,6 +128,8 @@ export interface PeopleService {
   linkCode(): Promise<string>;
   /** Parts the caller's identity from those that it is linked with. False if there are none. */
   unlink(): Promise<boolean>;
+  /** Erases all that the bot holds of the caller or, for an owner, of anyone. It is safe to repeat. */
+  erase(identity?: string): Promise<void>;
 }
 
 export const USAGE_GROUPINGS = ["day", "model", "person", "session", "job"] as const;
@@ -138,7 +145,7 @@ export interface UsageLine extends Usage {
 
 /** A daily cap, in counted tokens. */
 export interface Cap {
-  scope: "bot" | "others" | "person" | "chat";
+  scope: "bot" | "others" | "person" | "chat" | "job";
   used: number;
   limit: number;
 }
@@ -181,4 +188,7 @@ export interface Services {
   people: PeopleService;
   memory: MemoryService;
   nodes: NodeService;
+  jobs: JobService;
+  agents: AgentService;
+  sessions: SessionsService;
 }

@@ -18,7 +18,7 @@ export interface Polling<Config = unknown> {
   everySeconds: number;
   /** Whether the work has ended, well or badly. If it throws, it is asked again later. */
   isOver(ticket: string, context: PluginContext<Config>): Promise<boolean>;
-  /** Gives the call's result, as `run` does, with the rights that its caller has by then. */
+  /** Gives the result, with its caller's rights by then. After a reset it runs again, unless it has sent a file. */
   collect(ticket: string, context: CallContext<Config>): unknown;
 }
 
@@ -37,20 +37,23 @@ export interface Tool<Config = unknown, Input = unknown> {
   retrySafe?: boolean;
   /** Calls that name the same queue run in order. All others of a step run in parallel. */
   queue?: string;
-  /** Set when results hold text from outside, such as a web page. It marks the conversation. */
-  untrusted?: boolean;
+  /**
+   * Set when results hold text from outside, such as a web page. It marks the conversation. `node` is the output
+   * of the owner's own machine, which marks it too, but leaves that machine's allowlist in force.
+   */
+  untrusted?: boolean | "node";
   /** The channels in whose chats it exists. Defaults to all. */
   channels?: string[];
   /** Keeps the schema out of the prompt. The model sees the name, and finds the rest with `tool_search`. */
   rare?: boolean;
   /** For a tool that spends money elsewhere: how many tokens each call counts as against the daily caps. */
-  charge?(config: Config): number;
+  charge?(config: Config, input: Input): number;
   /** Overrides the `tools.timeoutSeconds` setting. */
   timeoutSeconds?: number;
   /** Return true to hold this exact call until an owner approves it. */
   needsApproval?(input: Input, context: CallContext<Config>): boolean | Promise<boolean>;
-  /** Sub-agents and jobs get it only if it is asked for by name. Defaults to true for an owner's tool. */
-  risky?: boolean;
+  /** Whether sub-agents and jobs get it. Defaults to `if named` for an owner's tool, and else to `always`. */
+  inherited?: "always" | "if named" | "never";
   polling?: Polling<Config>;
   /** A string goes to the model as it is, and anything else as JSON. */
   run(input: Input, context: ToolContext<Config>): unknown;

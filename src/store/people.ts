@@ -1,7 +1,7 @@
-import { and, desc, eq, inArray, or } from "drizzle-orm";
+import { and, desc, eq, inArray, notExists, notInArray, or } from "drizzle-orm";
 import type { Person } from "nahida-sdk";
 import type { Database } from "./database.ts";
-import { links, people, requests } from "./tables/access.ts";
+import { codes, links, people, requests } from "./tables/access.ts";
 
 export async function listOwners(database: Database): Promise<string[]> {
   const rows = await database
@@ -53,4 +53,21 @@ export async function unlink(database: Database, identity: string): Promise<bool
 export async function liftBan(database: Database, identities: string[]): Promise<boolean> {
   const isBanned = and(inArray(people.identity, identities), eq(people.role, "banned"));
   return (await database.delete(people).where(isBanned).returning()).length > 0;
+}
+
+/** Takes out all that names these identities. A ban stays, and so does an owner's role, each without its name. */
+export async function erasePeople(database: Database, identities: string[]): Promise<void> {
+  const isTheirs = inArray(people.identity, identities);
+  await database.batch([
+    database.delete(people).where(and(isTheirs, notInArray(people.role, ["owner", "banned"]))),
+    database.update(people).set({ name: "" }).where(isTheirs),
+    database.delete(requests).where(inArray(requests.subject, identities)),
+    database.delete(codes).where(inArray(codes.issuer, identities)),
+    // A ban and an owner's role reach their other accounts through the links.
+    database
+      .delete(links)
+      .where(
+        and(inArray(links.identity, identities), notExists(database.select().from(people).where(isTheirs))),
+      ),
+  ]);
 }

@@ -1,4 +1,4 @@
-import { and, desc, eq, fillPlaceholders, gte, lt, type SQL, sql } from "drizzle-orm";
+import { and, desc, eq, gte, inArray, lt, type SQL, sql } from "drizzle-orm";
 import type { SQLiteColumn } from "drizzle-orm/sqlite-core";
 import type { Usage, UsageGrouping, UsageLine } from "nahida-sdk";
 import { DAY, utcDay } from "../core/time.ts";
@@ -38,7 +38,8 @@ const ADD_TOTAL = { target: totals.day, set: { bot: plusNew(totals.bot), others:
 
 const param = sql.placeholder;
 
-const addCharge = prepared((database) => {
+/** A charge that is in already changes nothing. */
+export const addCharge = prepared((database) => {
   const [day, person, session, model, job] = [
     param("day"),
     param("person"),
@@ -64,18 +65,6 @@ const addCharge = prepared((database) => {
   return [toTotals.toSQL(), toUsage.toSQL()];
 });
 
-/** Adds charges, each session's oldest first, in one transaction. One that is in already changes nothing. */
-export async function addCharges(database: Database, charges: Charge[]): Promise<void> {
-  // Drizzle's own batch takes no prepared statements.
-  const statements = charges.flatMap((charge) => {
-    const values = { ...charge, byOthers: charge.byOwner ? 0 : charge.counted };
-    return addCharge(database).map((query) =>
-      database.$client.prepare(query.sql).bind(...fillPlaceholders(query.params, values)),
-    );
-  });
-  await database.$client.batch(statements);
-}
-
 export interface UsageQuery {
   by: UsageGrouping;
   /** Today and the days before it. */
@@ -87,9 +76,11 @@ export interface UsageQuery {
 export async function reportUsage(database: Database, query: UsageQuery): Promise<UsageLine[]> {
   const { by, days, person, session } = query;
   const total = (column: SQLiteColumn): SQL<number> => sql<number>`total(${column})`;
+  // Each task has rows of its own, under `<job>/<task>`.
+  const key = by === "job" ? sql<string>`substr(job, 1, instr(job || '/', '/') - 1)` : usage[by];
   return database
     .select({
-      key: usage[by],
+      key,
       calls: total(usage.calls),
       input: total(usage.input),
       output: total(usage.output),
@@ -106,7 +97,25 @@ export async function reportUsage(database: Database, query: UsageQuery): Promis
         session === undefined ? undefined : eq(usage.session, session),
       ),
     )
-    .groupBy(usage[by])
+    .groupBy(key)
     .orderBy(desc(total(usage.counted)))
     .limit(MAX_LINES);
+}
+
+/** Moves people's usage from before a day to lines that name nobody, so that the bot's totals stay right. */
+export async function anonymiseUsage(database: Database, people: string[], before: string): Promise<void> {
+  const isTheirs = and(inArray(usage.person, people), lt(usage.day, before));
+  const sums = sql.join(
+    SUMS.map((name) => sql`total(${usage[name]})`),
+    sql`, `,
+  );
+  await database.batch([
+    database
+      .insert(usage)
+      .select(
+        sql`SELECT day, '', '', model, '', ${sums}, 0 FROM ${usage} WHERE ${isTheirs} GROUP BY day, model`,
+      )
+      .onConflictDoUpdate({ target: ADD_CHARGE.target, set: ADD_CHARGE.set }),
+    database.delete(usage).where(isTheirs),
+  ]);
 }

@@ -41,7 +41,7 @@ export default {
   fetch: (request, env, context) =>
     hasSecrets(env) ? app.fetch(request, env, context) : new Response(NEEDS_SECRETS, { status: 503 }),
   // A cron run has 10 ms of CPU, so it only passes the tick on.
-  async scheduled(_controller, env) {
-    if (hasSecrets(env)) await system(env).maintain();
+  async scheduled({ scheduledTime }, env) {
+    if (hasSecrets(env)) await system(env).maintain(scheduledTime);
   },
 } satisfies ExportedHandler<Env>;

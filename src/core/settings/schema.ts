@@ -204,6 +204,83 @@ export const coreSettings = z.strictObject({
       approvalSeconds: seconds(3600, 7 * 86_400).describe("How long a call waits for an owner."),
     })
     .prefault({}),
+  jobs: z
+    .strictObject({
+      perChat: z
+        .int()
+        .min(1)
+        .max(500)
+        .default(50)
+        .describe("How many a chat may have. In a group, each person but an owner has a fifth."),
+      minIntervalSeconds: z.int().min(1).default(60).describe("The shortest time between two runs of one."),
+      runsPerDay: z
+        .int()
+        .min(1)
+        .default(100)
+        .describe("How often the jobs of someone who is not an owner may run in one chat."),
+      dailyTokens: tokens(200_000).describe("The daily cap of each job, and of each chat's heartbeat."),
+      timeoutSeconds: seconds(900, 86_400).describe("How long one run may take."),
+      retrySeconds: seconds(60, 3600).describe(
+        "The wait before the second try of a run. The third waits four times as long.",
+      ),
+      pauseAfter: z.int().min(1).default(3).describe("Failed runs in a row after which a job is paused."),
+      atOnce: z
+        .int()
+        .min(1)
+        .max(1000)
+        .default(16)
+        .describe("How many jobs of the whole bot may run the model at once."),
+    })
+    .prefault({}),
+  heartbeat: z
+    .strictObject({
+      everyMinutes: z
+        .int()
+        .min(0)
+        .max(10_080)
+        .default(60)
+        .describe("How often `HEARTBEAT.md` is gone through, in steps of 15. 0 is never."),
+      activeHours: z
+        .string()
+        .regex(
+          /^([01]?\d|2[0-3]):[0-5]\d\s*-\s*(([01]?\d|2[0-3]):[0-5]\d|24:00)$/,
+          "expected two times, such as 08:00-22:00",
+        )
+        .optional()
+        .describe("When it may run, in the chat's time zone, such as `08:00-22:00`. Unset is always."),
+    })
+    .prefault({}),
+  agents: z
+    .strictObject({
+      perRun: z
+        .int()
+        .min(1)
+        .max(25)
+        .default(8)
+        .describe("How many sub-agents a run may spawn, and a chat may have running."),
+      atOnce: z
+        .int()
+        .min(1)
+        .max(1000)
+        .default(16)
+        .describe("How many of the whole bot may run at once. The rest wait."),
+      timeoutSeconds: seconds(900, 86_400).describe("The longest that one may take."),
+    })
+    .prefault({}),
+  retention: z
+    .strictObject({
+      mediaDays: z
+        .number()
+        .min(0)
+        .default(90)
+        .describe("How long a chat keeps images, files and clipped texts. 0 is for ever."),
+      taskDays: z
+        .number()
+        .min(2)
+        .default(14)
+        .describe("How long the task ledger and child sessions are kept."),
+    })
+    .prefault({}),
   commands: z
     .strictObject({
       prefixes: z

@@ -1,23 +1,35 @@
 import { retryable } from "cloudflare:durable-objects";
 import { DurableObject } from "cloudflare:workers";
-import type { ChannelEvent, Chat, ChatChange } from "nahida-sdk";
+import type { Agent, ChannelEvent, Chat, ChatChange, SessionStatus, Transcript } from "nahida-sdk";
+import type { Checklist } from "../../store/checklists.ts";
 import { lastBot, recentBot } from "../current-bot.ts";
 import { type Env, sessionFor } from "../env.ts";
+import { eraseChat, eraseFromGroup, windUp } from "./erasure.ts";
 import { accept, rememberLanguage, skipRefused } from "./intake/accept.ts";
 import { applyChange } from "./intake/changes.ts";
 import { Doorstep, redeem, secretCodeIn } from "./intake/strangers.ts";
 import type { Notice } from "./sending/outbox.ts";
 import { decision } from "./sending/owners.ts";
+import { agentsOf } from "./services/agents.ts";
+import { statusOf } from "./services/session.ts";
+import { type AgentMessage, receiveFromAgent } from "./services/sessions.ts";
 import { Session } from "./session.ts";
 import { readStanding } from "./standing.ts";
-import { firstSight, forgetOldKeys } from "./storage/seen.ts";
+import { firstSight } from "./storage/seen.ts";
+import type { State } from "./storage/state.ts";
 import { Store } from "./storage/store.ts";
+import { transcriptOf } from "./storage/transcript.ts";
+import { childState } from "./work/assignment.ts";
+import { beat } from "./work/heartbeat.ts";
+import { type JobAnswer, type JobOrder, manageJobs } from "./work/job-orders.ts";
+import type { Order, TaskResult } from "./work/orders.ts";
 
-/** One chat or topic. Every method may be called twice with the same arguments, and does its work once. */
+/** One chat, topic or task. Every method but `manageJobs` may be called twice with the same arguments, and does its work once. */
 export class SessionDurableObject extends DurableObject<Env> {
   static {
-    const { receive, notify, relay, decide, finish } = SessionDurableObject.prototype;
-    retryable(receive, notify, relay, decide, finish);
+    const { receive, notify, relay, decide, finish, assign, report, tell, beat, sweep } =
+      SessionDurableObject.prototype;
+    retryable(receive, notify, relay, decide, finish, assign, report, tell, beat, sweep);
   }
 
   readonly #doorstep = new Doorstep(this.env);
@@ -53,7 +65,7 @@ export class SessionDurableObject extends DurableObject<Env> {
   async relay(key: string, markdown: string): Promise<boolean> {
     await recentBot(this.env);
     const session = this.#existing();
-    if (!session || session.state.hasLeft) return false;
+    if (!session || session.state.hasLeft || session.state.child || session.state.isErased) return false;
     session.watchdog.enter();
     session.commit(() => {
       if (firstSight(session.store, `relay:${key}`)) session.outbox.say({ markdown });
@@ -71,11 +83,79 @@ export class SessionDurableObject extends DurableObject<Env> {
     return this.#existing()?.operations.finish(code, plugin, result) ?? false;
   }
 
-  override async alarm(info?: AlarmInvocationInfo): Promise<void> {
+  /** From a parent. `order` is absent once the child has it, and then false says that there is no child. */
+  assign(order: Order | undefined, wish: "run" | "stop"): boolean {
+    const session = this.#entered() ?? (order && this.#create(order.chat, childState(order)));
+    if (wish === "stop") session?.assignment.cutShort();
+    session?.watchdog.tick();
+    return session !== undefined;
+  }
+
+  /** A place in this child's lane may be free. */
+  nudge(): void {
+    this.#entered()?.assignment.nudge();
+  }
+
+  /** From a child. */
+  async report(number: number, result: TaskResult): Promise<void> {
+    const bot = await recentBot(this.env);
+    this.#entered()?.tasks.settle(bot, number, result);
+  }
+
+  /** Like the next three, `undefined` if there is no session here. */
+  tell(message: AgentMessage): { refusal?: string } | undefined {
+    const session = this.#entered();
+    return session && { refusal: receiveFromAgent(session, message) };
+  }
+
+  transcript(limit: number): Transcript | undefined {
     const session = this.#existing();
-    if (!session) return;
-    await session.watchdog.serve(info?.isRetry ?? false);
-    forgetOldKeys(session.store);
+    return session && transcriptOf(session.store, limit);
+  }
+
+  async status(): Promise<(SessionStatus & { agents: Agent[] }) | undefined> {
+    const bot = await recentBot(this.env);
+    const session = this.#existing();
+    return session && { ...statusOf(session, bot), agents: agentsOf(session) };
+  }
+
+  async manageJobs(request: JobOrder): Promise<JobAnswer | undefined> {
+    const session = this.#entered();
+    return session && manageJobs(session, request);
+  }
+
+  /** From the cron trigger, to a chat that has a checklist. */
+  async beat(checklists: Checklist[], at: number): Promise<void> {
+    const session = this.#entered();
+    if (session) await beat(session, checklists, at);
+  }
+
+  /** From the cron trigger, when the directory has it overdue. False if it no longer belongs there. */
+  sweep(): boolean {
+    const session = this.#entered();
+    session?.reports.swept();
+    session?.watchdog.rearm();
+    return session !== undefined && !session.state.isErased;
+  }
+
+  /** Erases a private chat, or from a group what these people have written. */
+  async erase(identities: string[]): Promise<void> {
+    const session = this.#entered();
+    if (session)
+      await (session.chat.kind === "private" ? eraseChat(session) : eraseFromGroup(session, identities));
+  }
+
+  /** Deletes a child session. */
+  async discard(): Promise<void> {
+    const session = this.#entered();
+    if (!session?.state.child) return;
+    await windUp(session);
+    this.#session = undefined;
+    await this.ctx.storage.deleteAll();
+  }
+
+  override async alarm(info?: AlarmInvocationInfo): Promise<void> {
+    await this.#existing()?.watchdog.serve(info?.isRetry ?? false);
   }
 
   async #admit(event: ChannelEvent, movedTo: string | undefined): Promise<void> {
@@ -115,8 +195,7 @@ export class SessionDurableObject extends DurableObject<Env> {
   }
 
   async #change(change: ChatChange): Promise<void> {
-    const session = this.#existing();
-    session?.watchdog.enter();
+    const session = this.#entered();
     if (session) await applyChange(session, change);
   }
 
@@ -126,8 +205,14 @@ export class SessionDurableObject extends DurableObject<Env> {
     return this.#session;
   }
 
-  #create(chat: Chat): Session {
-    this.#session = new Session(this.env, this.ctx.storage, Store.create(this.ctx.storage, chat));
+  #entered(): Session | undefined {
+    const session = this.#existing();
+    session?.watchdog.enter();
+    return session;
+  }
+
+  #create(chat: Chat, given?: Partial<State>): Session {
+    this.#session = new Session(this.env, this.ctx.storage, Store.create(this.ctx.storage, chat, given));
     return this.#session;
   }
 }

@@ -4,6 +4,8 @@ import type { Operation } from "./run/operations.ts";
 import type { OutboxItem } from "./sending/outbox.ts";
 import type { Aside } from "./storage/asides.ts";
 import type { InboxItem } from "./storage/inbox.ts";
+import type { StoredJob } from "./work/jobs.ts";
+import type { Task } from "./work/tasks.ts";
 
 // Times are milliseconds since the epoch. No table that a turn writes has an index: each would be billed.
 
@@ -62,12 +64,27 @@ export const operations = sqliteTable("operations", {
   operation: text({ mode: "json" }).$type<Operation>().notNull(),
 });
 
+/** `due_at` is null while a job is paused, or has no further run. */
+export const jobs = sqliteTable("jobs", {
+  id: integer().primaryKey(),
+  dueAt: integer("due_at"),
+  job: text({ mode: "json" }).$type<StoredJob>().notNull(),
+});
+
+/** Its child sessions. `due_at` is when to call on one, and null once that one has reported. */
+export const tasks = sqliteTable("tasks", {
+  number: integer().primaryKey(),
+  dueAt: integer("due_at"),
+  task: text({ mode: "json" }).$type<Task>().notNull(),
+});
+
 /** The large bodies that the session keeps, oldest first. */
 export const blobs = sqliteTable("blobs", {
   seq: integer().primaryKey(),
   key: text().notNull().unique(),
   name: text().notNull(),
   bytes: integer().notNull(),
+  at: integer().notNull(),
 });
 
 /** Their content in pieces that fit a row, for a bot that has no R2 bucket. */

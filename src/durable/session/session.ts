@@ -1,4 +1,14 @@
-import type { BotEvents, Channel, Chat, Fetch, Language, PluginContext, Sender } from "nahida-sdk";
+import type {
+  BotEvents,
+  Channel,
+  Chat,
+  Fetch,
+  Language,
+  PluginContext,
+  Sender,
+  TaskRecord,
+  Tool,
+} from "nahida-sdk";
 import { sessionIdOf } from "../../core/access.ts";
 import type { Log } from "../../core/log.ts";
 import { languageOf, type Texts, texts } from "../../core/texts.ts";
@@ -14,6 +24,8 @@ import { backfill } from "./intake/backfill.ts";
 import { consolidation } from "./memory/consolidation.ts";
 import { Compaction } from "./models/compaction.ts";
 import { Ledger } from "./models/ledger.ts";
+import { Reports } from "./reports.ts";
+import { retention } from "./retention.ts";
 import { immediateCommands } from "./run/commands.ts";
 import { Operations } from "./run/operations.ts";
 import { Queue } from "./run/queue.ts";
@@ -28,6 +40,9 @@ import { Inbox } from "./storage/inbox.ts";
 import type { State } from "./storage/state.ts";
 import type { Store } from "./storage/store.ts";
 import { Watchdog } from "./watchdog.ts";
+import { Assignment } from "./work/assignment.ts";
+import { Jobs } from "./work/jobs.ts";
+import { Tasks } from "./work/tasks.ts";
 
 const LISTENER_SECONDS = 10;
 
@@ -47,6 +62,10 @@ export class Session {
   readonly outbox: Outbox;
   readonly operations: Operations;
   readonly ledger: Ledger;
+  readonly reports: Reports;
+  readonly jobs: Jobs;
+  readonly tasks: Tasks;
+  readonly assignment: Assignment;
   readonly queue: Queue;
   readonly compaction: Compaction;
   /** Set only while an event that was just admitted starts its work, which then needs no second read. */
@@ -56,7 +75,7 @@ export class Session {
     this.env = env;
     this.store = store;
     this.chat = store.state.chat;
-    this.id = sessionIdOf(this.chat);
+    this.id = store.state.child?.record.id ?? sessionIdOf(this.chat);
     this.inbox = new Inbox(store);
     this.asides = new Asides(store);
     this.history = new History(store);
@@ -64,6 +83,10 @@ export class Session {
     this.outbox = new Outbox(this);
     this.operations = new Operations(this);
     this.ledger = new Ledger(this);
+    this.reports = new Reports(this);
+    this.jobs = new Jobs(this);
+    this.tasks = new Tasks(this);
+    this.assignment = new Assignment(this);
     this.queue = new Queue(this);
     this.compaction = new Compaction(this);
     this.watchdog = new Watchdog(
@@ -74,8 +97,12 @@ export class Session {
         queue: this.queue,
         backfill: backfill(this),
         operations: this.operations,
-        ledger: this.ledger,
+        jobs: this.jobs,
+        tasks: this.tasks,
+        assignment: this.assignment,
         consolidation: consolidation(this),
+        retention: retention(this),
+        reports: this.reports,
       },
       (duty, error) => this.log.error("duty.failed", { duty, error: driverError(error) }),
     );
@@ -99,17 +126,21 @@ export class Session {
   }
 
   /** Marks the conversation as holding outside text. The commit that stores that text saves the mark. */
-  taint(): void {
+  taint(source: Tool["untrusted"] = true): void {
+    if (!source) return;
+    const { tainted, isTaintedByNodesOnly } = this.state;
+    this.state.isTaintedByNodesOnly = (source === "node" && (!tainted || isTaintedByNodesOnly)) || undefined;
     this.state.tainted = true;
     if (this.state.unconsolidated) this.state.unconsolidated.tainted = true;
   }
 
   /** Commits, and starts any work that this has made. `standing` is one that was read just now. */
-  commit(work: () => void, standing?: Standing): void {
-    this.store.commit(work);
+  commit<Result>(work: () => Result, standing?: Standing): Result {
+    const result = this.store.commit(work);
     this.#freshStanding = standing;
     this.watchdog.tick();
     this.#freshStanding = undefined;
+    return result;
   }
 
   #counted(fetch: Fetch): Fetch {
@@ -118,8 +149,6 @@ export class Session {
       return fetch(input, init);
     };
   }
-
-  readonly fetch: Fetch = this.#counted(fetch);
 
   /** D1, for one query. */
   async database(): Promise<Database> {
@@ -161,6 +190,13 @@ export class Session {
 
   timeZone(bot: Bot): string {
     return this.state.choices.timeZone ?? bot.settings.timeZone;
+  }
+
+  announce(bot: Bot, task: TaskRecord): void {
+    const { id, kind, status, queuedAt, startedAt, endedAt } = task;
+    const waitMs = startedAt === null ? undefined : startedAt - queuedAt;
+    this.log.info(`task.${endedAt === null ? status : "ended"}`, { task: id, kind, status, waitMs });
+    this.emit(bot, "task.changed", { chat: this.chat, task });
   }
 
   /** Listeners run beside the session's work, and their failures are only logged. */

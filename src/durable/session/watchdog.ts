@@ -14,6 +14,8 @@ export interface Duty {
   work(): Promise<void>;
   /** Left for the alarm, so that it is off the path to a reply and is done in batches. */
   lazy?: boolean;
+  /** Not worth an alarm. It is done when the alarm next goes off, or the sweep comes by. */
+  unhurried?: boolean;
 }
 
 interface Post {
@@ -34,6 +36,7 @@ export class Watchdog {
   readonly #onError: (duty: string, error: unknown) => void;
   readonly #posts: Post[];
   #working = 0;
+  #isClosed = false;
   #armedFor: number | undefined;
   /** Set while the alarm handler runs. It makes the handler look again. */
   #rouse: (() => void) | undefined;
@@ -80,6 +83,27 @@ export class Watchdog {
     else this.#arm(next);
   }
 
+  /** For the sweep: starts what is overdue, and sets the alarm whether or not it is believed to be set. */
+  rearm(): void {
+    this.#armedFor = undefined;
+    this.#startDue(false, true);
+    this.tick();
+  }
+
+  /** When there is next work, apart from reports. It is in the past while any is under way. */
+  nextWork(): number {
+    let next = Infinity;
+    for (const { duty, isWorking } of this.#posts)
+      if (!duty.lazy) next = Math.min(next, isWorking ? 0 : (duty.dueAt() ?? Infinity));
+    return next;
+  }
+
+  /** Starts nothing more, since the session's storage is about to be deleted. */
+  close(): void {
+    this.#posts.length = 0;
+    this.#isClosed = true;
+  }
+
   /** The alarm handler. It stays while there is work under way, and serves every timer meanwhile. */
   async serve(isRetry: boolean): Promise<void> {
     // The platform retries an alarm only six times, so a retried one is exchanged for a new one at once.
@@ -104,14 +128,14 @@ export class Watchdog {
   }
 
   /** Returns when the next duty that is not under way will be due. */
-  #startDue(inAlarm: boolean): number {
+  #startDue(inAlarm: boolean, withUnhurried = inAlarm): number {
     let next = Infinity;
     for (const post of this.#posts) {
       const dueAt = post.isWorking ? undefined : post.duty.dueAt();
-      if (dueAt === undefined) continue;
+      if (dueAt === undefined || (post.duty.unhurried && !withUnhurried)) continue;
       const at = Math.max(dueAt, post.notBefore, post.duty.lazy && !inAlarm ? Date.now() + WATCH_AFTER : 0);
       if (at <= Date.now()) void this.#work(post);
-      else next = Math.min(next, at);
+      else if (!post.duty.unhurried) next = Math.min(next, at);
     }
     return next;
   }
@@ -133,7 +157,7 @@ export class Watchdog {
 
   /** Each call of `setAlarm` is billed as a row, and so would deleting the alarm be. An early one is kept. */
   #arm(at: number): void {
-    if (at >= (this.#armedFor ?? Infinity)) return;
+    if (at >= (this.#armedFor ?? Infinity) || this.#isClosed) return;
     this.#armedFor = at;
     void this.#storage.setAlarm(at);
   }

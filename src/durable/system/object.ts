@@ -1,22 +1,26 @@
 import { retryable } from "cloudflare:durable-objects";
 import { DurableObject } from "cloudflare:workers";
 import type { ToolListState } from "nahida-sdk";
-import { openDatabase } from "../../store/database.ts";
+import { SECOND } from "../../core/time.ts";
+import { driverError, openDatabase } from "../../store/database.ts";
 import { migrateD1 } from "../../store/migrations.ts";
-import { deleteExpiredRequests } from "../../store/requests.ts";
-import type { Charge } from "../../store/usage.ts";
+import type { Report } from "../../store/reports.ts";
+import { logOf } from "../current-bot.ts";
 import type { Env } from "../env.ts";
-import { ChargeBatches } from "./charge-batches.ts";
+import { doChores } from "./chores.ts";
+import { erasePerson } from "./erasure.ts";
+import { beatChats } from "./heartbeats.ts";
+import { ReportBatches } from "./report-batches.ts";
 import { ToolListKeeper, type ToolListRequest } from "./tool-lists.ts";
 
 /** The one object for work that must not run twice at once, or that needs more CPU than a Worker has. */
 export class SystemDurableObject extends DurableObject<Env> {
   static {
-    const { migrate, maintain, charge } = SystemDurableObject.prototype;
-    retryable(migrate, maintain, charge);
+    const { migrate, maintain, report, erase } = SystemDurableObject.prototype;
+    retryable(migrate, maintain, report, erase);
   }
 
-  readonly #charges = new ChargeBatches(openDatabase(this.env.DB));
+  readonly #reports = new ReportBatches(openDatabase(this.env.DB));
   readonly #toolLists = new ToolListKeeper(this.env);
   #migrating: Promise<void> | undefined;
 
@@ -28,9 +32,15 @@ export class SystemDurableObject extends DurableObject<Env> {
     return this.#migrating;
   }
 
-  /** Resolves once they are in the ledger. Until then the session keeps them. */
-  charge(charges: Charge[]): Promise<void> {
-    return this.#charges.add(charges);
+  /** Resolves once it is in D1. Until then the session keeps it. */
+  report(report: Report): Promise<void> {
+    return this.#reports.add(report);
+  }
+
+  /** Resolves once a person's own data has gone. What they wrote in groups follows. */
+  async erase(identity: string): Promise<void> {
+    await erasePerson(this.env, identity);
+    await this.ctx.storage.setAlarm(Date.now());
   }
 
   /** Fetches the lists of discovered tools that the request asks for, and says how each server stands. */
@@ -38,10 +48,19 @@ export class SystemDurableObject extends DurableObject<Env> {
     return this.#toolLists.serve(request);
   }
 
-  /** What the cron trigger does. */
-  async maintain(): Promise<void> {
+  /** What the cron trigger does. `at` is when it was due. */
+  async maintain(at: number): Promise<void> {
     await this.migrate();
-    await deleteExpiredRequests(openDatabase(this.env.DB));
+    await beatChats(this.env, at).catch((error: unknown) =>
+      logOf(this.env).error("heartbeat.failed", { error: driverError(error) }),
+    );
+    await this.alarm();
+    // Last, since it can use most of the invocation's fetches.
     await this.#toolLists.maintain();
+  }
+
+  /** Does one slice of each chore, and comes back for the next. */
+  override async alarm(): Promise<void> {
+    if (await doChores(this.env)) await this.ctx.storage.setAlarm(Date.now() + SECOND);
   }
 }

@@ -2,6 +2,7 @@ import { definePlugin } from "nahida-sdk";
 import { approve, deny } from "./approvals.ts";
 import { claim, help, start, status, whoami } from "./basics.ts";
 import { compact, context, newConversation, reset, stop } from "./conversation.ts";
+import { erase } from "./erase.ts";
 import { ask, group } from "./group.ts";
 import { language, timezone } from "./locale.ts";
 import { model, reasoning } from "./model.ts";
@@ -11,7 +12,23 @@ import { usage } from "./usage.ts";
 /** In the order in which `/help` lists them. */
 const COMMANDS = [
   ...[help, ask, newConversation, stop, status, model, reasoning, context, compact, usage, reset],
-  ...[language, timezone, whoami, link, unlink, group, approve, deny, people, role, ban, unban, start, claim],
+  ...[
+    language,
+    timezone,
+    whoami,
+    link,
+    unlink,
+    erase,
+    group,
+    approve,
+    deny,
+    people,
+    role,
+    ban,
+    unban,
+    start,
+    claim,
+  ],
 ];
 
 export default definePlugin({

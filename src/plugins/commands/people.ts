@@ -43,7 +43,7 @@ const texts = defineTexts({
 const atOnce = { immediate: true, retrySafe: true } as const;
 
 /** `target` is an identity, an id on this channel, or empty for whoever is replied to. */
-function identityIn(target: string, { chat, repliedTo }: CommandContext): string | undefined {
+export function identityIn(target: string, { chat, repliedTo }: CommandContext): string | undefined {
   if (target === "") return repliedTo;
   const id = /^@?(\d+)$/.exec(target)?.[1];
   return id ? `${chat.channel}:${id}` : /^\S+:\S+$/.exec(target)?.[0].toLowerCase();

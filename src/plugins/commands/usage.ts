@@ -12,6 +12,7 @@ const texts = defineTexts({
       others: "Guests and members",
       chat: "This chat",
       person: "You",
+      job: "This job",
     } satisfies Record<Cap["scope"], string>,
     period: (days: number) => (days === 1 ? "Today (UTC):" : `The last ${days} days (UTC):`),
     nothing: "No model calls.",
@@ -22,7 +23,7 @@ const texts = defineTexts({
   },
   zh: {
     caps: "今日额度（计入的 token）：",
-    scopes: { bot: "机器人", others: "访客和成员", chat: "这个聊天", person: "你" },
+    scopes: { bot: "机器人", others: "访客和成员", chat: "这个聊天", person: "你", job: "这个任务" },
     period: (days) => (days === 1 ? "今天（UTC）：" : `最近 ${days} 天（UTC）：`),
     nothing: "没有模型调用。",
     line: ({ calls, input, cached, output, reasoning }) =>

@@ -22,7 +22,8 @@ export const speech: Tool<Config, { text: string }> = {
     "Speak a text, and send it to the chat as a voice message. Give plain words, with no Markdown.",
   input: z.object({ text: z.string().trim().min(1) }),
   isConfigured: ({ elevenlabsApiKey, speechVoice }) => Boolean(elevenlabsApiKey && speechVoice),
-  charge: (config) => config.speechMaxCharacters * config.speechTokensPerCharacter,
+  charge: (config, { text }) =>
+    text.length > config.speechMaxCharacters ? 0 : text.length * config.speechTokensPerCharacter,
   timeoutSeconds: 180,
   run({ text }, context) {
     const { speechVoice = "", speechModel, speechMaxCharacters } = context.config;
@@ -46,7 +47,8 @@ export const music: Tool<Config, z.infer<typeof musicInput>> = {
   description: "Compose a song or a piece of music, and send it to the chat.",
   input: musicInput,
   isConfigured: (config) => config.music && config.elevenlabsApiKey !== undefined,
-  charge: (config) => config.musicMaxSeconds * config.musicTokensPerSecond,
+  charge: (config, { seconds = Infinity }) =>
+    Math.min(seconds, config.musicMaxSeconds) * config.musicTokensPerSecond,
   // The API has no job to ask about: the answer is the audio.
   timeoutSeconds: 480,
   async run({ prompt, seconds = Number.POSITIVE_INFINITY, instrumental }, context) {

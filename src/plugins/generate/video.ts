@@ -70,7 +70,8 @@ export const video: Tool<Config, z.infer<typeof input>> = {
   description: "Make a short video from a description. It is sent to the chat some minutes later.",
   input,
   isConfigured: ({ videoApiKey }) => videoApiKey !== undefined,
-  charge: (config) => config.videoMaxSeconds * config.videoTokensPerSecond,
+  charge: (config, { seconds = Infinity }) =>
+    Math.min(seconds, config.videoMaxSeconds) * config.videoTokensPerSecond,
   timeoutSeconds: 240,
   async run({ prompt, seconds = Number.POSITIVE_INFINITY, aspectRatio }, context) {
     const { config } = context;

@@ -27,7 +27,7 @@ export const execTool: Tool<Config, Input> = {
   description: "Run a program on one of the owner's machines.",
   input,
   rare: true,
-  untrusted: true,
+  untrusted: "node",
   // The node runs a call once, however often it is made.
   retrySafe: true,
   timeoutSeconds: MAX_WAIT_SECONDS + 60,

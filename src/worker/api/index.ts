@@ -6,11 +6,14 @@ import { ADMIN_TOKEN } from "../../host/bot.ts";
 import { limitBody } from "../body-limit.ts";
 import { HttpError } from "../errors.ts";
 import { pollChannel } from "./channels.ts";
+import { JOB_ROUTES } from "./jobs.ts";
 import { NODE_ROUTES } from "./nodes.ts";
 import { openApiDocument } from "./openapi.ts";
+import { erasePerson } from "./people.ts";
 import { inputOf } from "./route.ts";
 import { changeSettings, discardSettings, readSettings, rollBackSettings } from "./settings.ts";
 import { setUp, status } from "./setup.ts";
+import { TASK_ROUTES } from "./tasks.ts";
 import { readUsage } from "./usage.ts";
 
 const ROUTES = [
@@ -22,6 +25,9 @@ const ROUTES = [
   discardSettings,
   pollChannel,
   readUsage,
+  ...JOB_ROUTES,
+  ...TASK_ROUTES,
+  erasePerson,
   ...NODE_ROUTES,
 ];
 

@@ -214,6 +214,7 @@ export function accept(
     firstSight(store, `event:${key}`);
     if (edited) firstSight(store, `edit:${event.messageId}`);
     rememberLanguage(session, sender.language);
+    if (session.chat.kind === "private") Object.assign(state, { peer: sender, isErased: undefined });
     if (sequence !== undefined) state.sequence = Math.max(sequence, state.sequence ?? 0);
     const readyAt = album ? Date.now() + ALBUM_WAIT : 0;
     // An owner's /stop waits for nobody else's commands.

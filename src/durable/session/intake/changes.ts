@@ -1,6 +1,7 @@
 import type { ChatChange } from "nahida-sdk";
 import { groupIdOf } from "../../../core/access.ts";
 import { changeGroup } from "../../../store/groups.ts";
+import { stopWork } from "../run/stop.ts";
 import type { Session } from "../session.ts";
 
 /** Follows a chat that has moved, and falls silent in one that the bot has been put out of. */
@@ -11,7 +12,7 @@ export async function applyChange(session: Session, change: ChatChange): Promise
     session.commit(() => {
       session.state.hasLeft = change.type === "left" || undefined;
     });
-    if (change.type === "left") session.queue.stop();
+    if (change.type === "left") stopWork(session, () => true);
   } else if (change.to !== chat.id) {
     // Events that come under the new id are passed on to this session by way of this row.
     await changeGroup(await session.database(), {

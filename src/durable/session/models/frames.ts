@@ -1,8 +1,10 @@
+import { PURPOSES } from "../../../agent/briefs.ts";
 import { type Frame, frameFor } from "../../../agent/frame.ts";
 import type { Model } from "../../../agent/routing.ts";
 import { DAY } from "../../../core/time.ts";
-import { type Bot, toolboxOf } from "../../../host/bot.ts";
+import type { Bot } from "../../../host/bot.ts";
 import { channelOf } from "../../../host/channels.ts";
+import { toolboxFor } from "../../../host/policy.ts";
 import type { Session } from "../session.ts";
 import type { Admitted } from "../standing.ts";
 
@@ -23,14 +25,26 @@ export function frameOf(
   const window =
     learnt && learnt.until > Date.now() ? Math.min(learnt.tokens, model.contextTokens) : undefined;
 
+  const { tools, record: { kind } = {} } = state.child ?? {};
   const known = frames.get(bot) ?? new Map<string, Frame>();
   frames.set(bot, known);
   const channelHint = channelOf(chat).item.promptHint?.(chat);
-  const key = JSON.stringify([model.spec, window, role, channelHint, chat.channel, chat.kind, instructions]);
+  const key = JSON.stringify([
+    model.spec,
+    window,
+    role,
+    channelHint,
+    chat.channel,
+    chat.kind,
+    instructions,
+    kind,
+    tools,
+  ]);
   const prompt = {
     name: settings.name,
     chat,
     files: instructions,
+    purpose: kind && PURPOSES[kind],
     silentReplies: settings.agent.silentReplies,
   };
   const frame =
@@ -38,7 +52,7 @@ export function frameOf(
     frameFor(
       model,
       settings,
-      { ...prompt, channelHint, ...toolboxOf(bot, chat.channel).listing(role) },
+      { ...prompt, channelHint, ...toolboxFor(bot, chat.channel, tools).listing(role) },
       window,
     );
   if (known.size >= FRAMES_KEPT) known.clear();

@@ -3,12 +3,9 @@ import type { Model } from "../../../agent/routing.ts";
 import { capsFor, costOf, countedTokens } from "../../../agent/spending.ts";
 import { utcDay } from "../../../core/time.ts";
 import type { Charge } from "../../../store/usage.ts";
-import { system } from "../../env.ts";
 import type { Session } from "../session.ts";
 import type { Admitted } from "../standing.ts";
-import type { Duty } from "../watchdog.ts";
-
-const CHARGES_PER_BATCH = 20;
+import type { ChildState } from "../work/assignment.ts";
 
 /** The charges that D1 did not have at some moment, and those made since. */
 export interface LedgerMark {
@@ -26,9 +23,13 @@ export class CapReached extends NahidaError {
   }
 }
 
-/** Keeps each model call's usage with the session's state, and passes it on to D1 after the reply. */
-export class Ledger implements Duty {
-  readonly lazy = true;
+/** A child numbers its own calls, so it needs rows of its own. Reports add up what is before the slash. */
+function accountOf({ record: { kind, job }, number }: ChildState): string {
+  return `${kind === "prompt" ? `job ${job}` : kind}/${number}`;
+}
+
+/** Keeps each model call's usage with the session's state, until it has been reported. */
+export class Ledger {
   readonly #session: Session;
   #counted = 0;
 
@@ -38,7 +39,7 @@ export class Ledger implements Duty {
 
   /** Changes the state, which the next commit saves. */
   charge(caller: Caller, model: Pick<Model, "spec" | "price">, job: string, usage: Usage): void {
-    const { ledger } = this.#session.state;
+    const { ledger, child } = this.#session.state;
     const day = utcDay(Date.now());
     const byOwner = caller.role === "owner";
     const counted = countedTokens(usage);
@@ -46,18 +47,28 @@ export class Ledger implements Duty {
     const charge = {
       call: ++ledger.calls,
       day,
-      session: this.#session.id,
+      session: child?.parent ?? this.#session.id,
       person: caller.person,
       byOwner,
       model: model.spec,
-      job,
+      job: child ? accountOf(child) : job,
       counted,
       cost,
     };
     ledger.pending = [...ledger.pending, { ...usage, ...charge }];
-    ledger.spent = (ledger.day === day ? ledger.spent : 0) + (byOwner ? 0 : counted);
-    ledger.day = day;
+    this.countForChat(byOwner ? 0 : counted);
     this.#counted += counted;
+    if (child) child.tokens += counted;
+  }
+
+  /** What people other than owners have used here today. */
+  chatSpent(): number {
+    const { ledger } = this.#session.state;
+    return ledger.day === utcDay(Date.now()) ? ledger.spent : 0;
+  }
+
+  countForChat(tokens: number): void {
+    Object.assign(this.#session.state.ledger, { spent: this.chatSpent() + tokens, day: utcDay(Date.now()) });
   }
 
   mark(): LedgerMark {
@@ -66,7 +77,7 @@ export class Ledger implements Duty {
 
   /** A charge that reached D1 while the standing was being read counts twice, which errs on the safe side. */
   caps({ bot, caller, spent, mark }: Admitted): Cap[] {
-    const { ledger } = this.#session.state;
+    const { child } = this.#session.state;
     const day = utcDay(Date.now());
     const since = this.#counted - (mark?.countedSoFar ?? 0);
     const unseen = (counts: (charge: Charge) => boolean): number =>
@@ -74,31 +85,17 @@ export class Ledger implements Duty {
         (sum, charge) => sum + (charge.day === day && counts(charge) ? charge.counted : 0),
         since,
       );
-    return capsFor(bot.settings, caller.role, {
+    const caps = capsFor(bot.settings, caller.role, {
       bot: spent.bot + unseen(() => true),
       others: spent.others + unseen((charge) => !charge.byOwner),
       person: spent.person + unseen((charge) => charge.person === caller.person),
-      chat: ledger.day === day ? ledger.spent : 0,
+      chat: this.chatSpent(),
     });
+    if (!child?.budget) return caps;
+    return [...caps, { scope: "job", used: child.budget.used + child.tokens, limit: child.budget.limit }];
   }
 
   reachedCap(standing: Admitted): Cap | undefined {
     return this.caps(standing).find((cap) => cap.used >= cap.limit);
-  }
-
-  dueAt(): number | undefined {
-    return this.#session.state.ledger.pending.length > 0 ? 0 : undefined;
-  }
-
-  async work(): Promise<void> {
-    const session = this.#session;
-    const batch = session.state.ledger.pending.slice(0, CHARGES_PER_BATCH);
-    const last = batch.at(-1);
-    if (!last) return;
-    await system(session.env).charge(batch);
-    session.store.commit(() => {
-      const { ledger } = session.state;
-      ledger.pending = ledger.pending.filter((charge) => charge.call > last.call);
-    });
   }
 }

@@ -62,7 +62,11 @@ export async function metered<
 
   const { provider, connection } = connected;
   const origin = URL.parse(connection.baseUrl)?.origin;
-  const guarded = fetchOnly((url) => url.origin === origin, `The provider ${model.provider}`, session.fetch);
+  const guarded = fetchOnly(
+    (url) => url.origin === origin,
+    `The provider ${model.provider}`,
+    session.surroundings(bot).fetch,
+  );
   let answeringSince: number | undefined;
   const fetch: Fetch = async (input, init) => {
     const response = await guarded(input, init);

@@ -21,6 +21,7 @@ import {
   type RequestRow,
   requestCall,
 } from "../../../store/requests.ts";
+import { audit } from "../../audit.ts";
 import { sessionFor } from "../../env.ts";
 import { decision, notice } from "../sending/owners.ts";
 import type { Session } from "../session.ts";
@@ -65,7 +66,8 @@ export async function requestApproval(
       arguments: JSON.stringify(call.json),
     });
     const text = session.texts(bot, sender);
-    if (caller.role !== "owner") session.outbox.tellOwners(notice(`approval:${code}`, question, code));
+    if (caller.role !== "owner" || session.state.child)
+      session.outbox.tellOwners(notice(`approval:${code}`, question, code));
     else session.outbox.say(decision(question(text), code, text, bot, session.chat.channel), messageId);
   }
   return { code, open };
@@ -119,6 +121,14 @@ export function approvalService(session: Session, { bot, caller }: Admitted): Ap
         subject: request.subject,
         choice,
         by: caller.identity,
+      });
+      const detail = { label: request.label, kind: request.kind };
+      await audit(env, {
+        event: choice === "approve" ? "request.approved" : "request.denied",
+        subject: request.subject,
+        actor: caller.identity,
+        session: session.id,
+        detail,
       });
       return describe(request);
     },

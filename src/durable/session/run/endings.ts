@@ -15,11 +15,22 @@ import type { LiveRun } from "./live-run.ts";
 const MAX_CAUSE = 1000;
 const MAX_REASONING = 3000;
 
-function say({ session, state }: LiveRun, ...paragraphs: (string | false | undefined)[]): void {
+export interface Endings {
+  answer(run: LiveRun, ending: Ending): void;
+  noModel(run: LiveRun): void;
+  cap(run: LiveRun, error: CapReached): void;
+  failure(run: LiveRun, error: unknown): void;
+}
+
+export function causeOf({ session }: LiveRun, error: unknown): string {
+  return ellipsize(session.redact(explain(driverError(error))), MAX_CAUSE);
+}
+
+export function say({ session, state }: LiveRun, ...paragraphs: (string | false | undefined)[]): void {
   session.outbox.answer({ markdown: paragraphs.filter(Boolean).join("\n\n") }, state.messageId);
 }
 
-function textsOf({ session, standing }: LiveRun): Texts {
+export function textsOf({ session, standing }: LiveRun): Texts {
   return session.texts(standing.bot, standing.sender);
 }
 
@@ -43,7 +54,7 @@ function shownReasoning(run: LiveRun, { answer }: Ending): string {
   return lines.map((line) => `> ${escapeMarkdown(line.trim())}`).join("\n");
 }
 
-export function tellAnswer(run: LiveRun, ending: Ending): void {
+function tellAnswer(run: LiveRun, ending: Ending): void {
   const { session } = run;
   const { reason, text, answer, entry } = ending;
   const reasoning = session.state.choices.showReasoning && shownReasoning(run, ending);
@@ -64,13 +75,13 @@ export function tellAnswer(run: LiveRun, ending: Ending): void {
   }
 }
 
-export function tellNoModel(run: LiveRun): void {
+function tellNoModel(run: LiveRun): void {
   const text = textsOf(run);
   const problems = isOwnerAlone(run) ? run.standing.bot.models.problems.map(escapeMarkdown) : [];
   say(run, text.noModel, ...problems, text.addModel);
 }
 
-export function tellCap(run: LiveRun, { cap }: CapReached): void {
+function tellCap(run: LiveRun, { cap }: CapReached): void {
   const { session, standing } = run;
   const now = Date.now();
   const key = `cap:${cap.scope}:${cap.limit}:${utcDay(now)}`;
@@ -85,14 +96,14 @@ export function tellCap(run: LiveRun, { cap }: CapReached): void {
 }
 
 /** Everyone gets a plain sentence. The cause and the fix go to owners alone, and for each kind once an hour. */
-export function tellFailure(run: LiveRun, error: unknown): void {
+function tellFailure(run: LiveRun, error: unknown): void {
   const { session } = run;
   const kind = error instanceof ModelError ? error.kind : undefined;
   if (kind === "refused") withdraw(run);
   session.state.rejected = kind === "refused" || kind === "request" || kind === "signature";
 
   const text = textsOf(run);
-  const cause = escapeMarkdown(ellipsize(session.redact(explain(driverError(error))), MAX_CAUSE));
+  const cause = escapeMarkdown(causeOf(run, error));
   say(run, kind ? text.modelFailed[kind] : text.runFailed, isOwnerAlone(run) && text.cause(cause));
   if (isOwnerAlone(run)) return;
   const key = `fault:${kind}:${Math.floor(Date.now() / HOUR)}`;
@@ -100,3 +111,10 @@ export function tellFailure(run: LiveRun, error: unknown): void {
     notice(key, (their) => `${their.faultIn(inlineCode(session.id))}\n\n${their.cause(cause)}`),
   );
 }
+
+export const chatEndings: Endings = {
+  answer: tellAnswer,
+  noModel: tellNoModel,
+  cap: tellCap,
+  failure: tellFailure,
+};

@@ -10,7 +10,7 @@ import type { Log } from "../../../core/log.ts";
 import { imageLoader } from "../media/images.ts";
 import { frameOf, learnWindow } from "../models/frames.ts";
 import { callModel, chatModels } from "../models/model-calls.ts";
-import type { Progress } from "../sending/progress.ts";
+import { allowsSilence, type Progress } from "../sending/progress.ts";
 import type { Session } from "../session.ts";
 import { type Admitted, isAdmitted } from "../standing.ts";
 import type { RunState } from "../storage/state.ts";
@@ -27,7 +27,6 @@ export class LiveRun implements Run {
   readonly signal: AbortSignal;
   readonly log: Log;
   readonly maxSteps: number;
-  readonly silentReplies: boolean;
   /** Read again before each round of tools, so that they run with the person's current rights. */
   standing: Admitted;
   /** The model that answered last comes first, so that one which is down is not waited for at every step. */
@@ -49,7 +48,6 @@ export class LiveRun implements Run {
     this.#progress = progress;
     this.log = session.log;
     this.maxSteps = standing.bot.settings.agent.maxSteps;
-    this.silentReplies = standing.bot.settings.agent.silentReplies;
     this.models = chatModels(session, standing.bot);
     this.#conversation = {
       rows: () => session.history.rows(),
@@ -60,6 +58,14 @@ export class LiveRun implements Run {
       loadImage: imageLoader(session),
       suspectBefore: session.state.rejected ? from : undefined,
     };
+  }
+
+  get silentReplies(): boolean {
+    return allowsSilence(this.session, this.standing);
+  }
+
+  hasYielded(): boolean {
+    return this.state.hasYielded ?? false;
   }
 
   /** Throws once the run has been stopped, as every commit of it then does. */

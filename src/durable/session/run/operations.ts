@@ -19,7 +19,7 @@ export function nextPoll({ everySeconds }: Polling, deadline: number): number {
 }
 
 /** A tool call that ends later. `sender` caused it, and the run that it starts has their rights. */
-export type Operation = { sender: Sender; messageId?: string; tool: string } & (
+export type Operation = { sender: Sender; messageId?: string; tool: string; callId?: string } & (
   | { waitsFor: "owner"; arguments: string }
   | { waitsFor: "plugin"; plugin: string }
   /** Its row expires each time that it is to be asked about. */
@@ -34,6 +34,7 @@ const insertOperation = statement((database) =>
     .prepare(),
 );
 const selectOperation = statement((database) => database.select().from(operations).where(isThis).prepare());
+const selectAll = statement((database) => database.select().from(operations).prepare());
 const selectOldest = statement((database) =>
   database.select().from(operations).orderBy(operations.expiresAt).limit(1).prepare(),
 );
@@ -70,6 +71,10 @@ export class Operations implements Duty {
     return this.#summary.get()?.open ?? 0;
   }
 
+  all(): { code: string; operation: Operation }[] {
+    return this.open > 0 ? selectAll(this.#session.store).all() : [];
+  }
+
   /** Throws if the session has no room for another. */
   newCode(): string {
     for (const [code, at] of this.#reserved) if (Date.now() - at > MINUTE) this.#reserved.delete(code);
@@ -91,6 +96,12 @@ export class Operations implements Duty {
   /** Inside a commit. */
   drop(code: string): void {
     deleteOperation(this.#session.store).run({ code });
+    this.#summary.forget();
+  }
+
+  /** Inside a commit. Their outcomes are dropped when they come. */
+  clear(): void {
+    if (this.open > 0) this.#session.store.empty(operations);
     this.#summary.forget();
   }
 

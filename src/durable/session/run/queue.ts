@@ -10,11 +10,13 @@ import { CapReached } from "../models/ledger.ts";
 import { Progress } from "../sending/progress.ts";
 import type { Session } from "../session.ts";
 import { type Admitted, isAdmitted, StandingUnknown } from "../standing.ts";
-import type { CommandItem, InboxRow } from "../storage/inbox.ts";
+import type { CommandItem, InboxRow, NoteItem } from "../storage/inbox.ts";
 import type { RunState } from "../storage/state.ts";
 import type { Duty } from "../watchdog.ts";
+import { recordNote } from "../work/notes.ts";
+import { childEndings } from "./child-endings.ts";
 import { serveCommand } from "./commands.ts";
-import { tellAnswer, tellCap, tellFailure, tellNoModel } from "./endings.ts";
+import { chatEndings, say } from "./endings.ts";
 import { LiveRun, NoLongerAdmitted } from "./live-run.ts";
 import { countExchange, guestWait } from "./throttles.ts";
 
@@ -46,6 +48,7 @@ export class Queue implements Duty {
       const row = session.inbox.head("queue");
       if (!row) return;
       if (row.item.type === "command") return this.#serve(row, row.item);
+      if (row.item.type === "note" && !row.item.answers) return this.#record(row, row.item);
       run = this.#begin(row);
     } else if (run.id !== this.#knownRun) {
       this.#countReset(run);
@@ -57,16 +60,18 @@ export class Queue implements Duty {
     const trigger = session.inbox.find(run.trigger)?.item;
     const standing = await session.standingOf(
       run.sender,
-      trigger?.type === "message" ? trigger.text : undefined,
+      trigger?.type === "message" || (trigger?.type === "note" && session.state.child)
+        ? trigger.text
+        : undefined,
     );
     if (signal.aborted) return;
     if (!isAdmitted(standing)) return this.#abandon(run, "This person may no longer use the bot.");
     if (run.resets < MAX_RESETS) return this.#drive(run, standing, signal);
     const markdown = session.texts(standing.bot, run.sender).gaveUp;
     const { messageId } = run;
-    this.#abandon(run, "The bot kept being restarted, and gave up on this.", () =>
-      session.outbox.answer({ markdown }, messageId),
-    );
+    this.#abandon(run, "The bot kept being restarted, and gave up on this.", () => {
+      if (!session.state.child) session.outbox.answer({ markdown }, messageId);
+    });
   }
 
   /** Whose run, or whose command, is being served. */
@@ -89,6 +94,14 @@ export class Queue implements Duty {
     } finally {
       this.#command = undefined;
     }
+  }
+
+  #record(row: InboxRow, note: NoteItem): void {
+    const session = this.#session;
+    session.store.commit(() => {
+      recordNote(session, note);
+      session.inbox.remove(row);
+    });
   }
 
   #begin({ seq, item: { sender, messageId } }: InboxRow): RunState {
@@ -124,6 +137,7 @@ export class Queue implements Duty {
       if (session.history.nextSeq() > run.from)
         session.history.append(run.id, { type: "user", text: frameNote(note) });
       alongside?.();
+      session.assignment.conclude({ status: "failed", text: note });
       this.#close(run);
     });
   }
@@ -141,14 +155,16 @@ export class Queue implements Duty {
     const session = this.#session;
     const { bot, caller } = standing;
     const { chat, log } = session;
+    const { child } = session.state;
+    const tell = child ? childEndings : chatEndings;
     const wait = guestWait(session, standing);
     const progress = new Progress(session, standing, state);
     const run = new LiveRun(session, state, standing, signal, progress);
-    const end = async (tell: () => void): Promise<void> => {
+    const end = async (conclude: () => void): Promise<void> => {
       await progress.close();
       run.commit((current) => {
         const unsent = chat.kind === "group" ? session.outbox.unsent() : 0;
-        tell();
+        conclude();
         if (chat.kind === "group" && session.outbox.unsent() > unsent)
           countExchange(session, standing, current);
         this.#close(current);
@@ -161,15 +177,20 @@ export class Queue implements Duty {
       if (wait > 0) await sleep(wait, signal);
       if (run.models.length === 0) {
         await run.takeMessages();
-        await end(() => tellNoModel(run));
+        await end(() => tell.noModel(run));
       } else {
         const ending = await runLoop(run);
         await end(() => {
-          tellAnswer(run, ending);
-          scheduleConsolidation(session, standing, state);
+          if (ending.reason === "yielded") say(run, ending.text);
+          else tell.answer(run, ending);
+          if (!child) scheduleConsolidation(session, standing, state);
         });
-        outcome = ending.reason === "quiet" ? "quiet" : "answered";
-        session.compaction.afterRun(run.standing, frameOf(session, standing, ending.answer.model));
+        outcome =
+          ending.text === "" && (ending.reason === "quiet" || ending.reason === "yielded")
+            ? "quiet"
+            : "answered";
+        if (!child && ending.reason !== "yielded")
+          session.compaction.afterRun(run.standing, frameOf(session, standing, ending.answer.model));
       }
     } catch (error) {
       // The run stays in the state, and goes on or is abandoned when this duty is tried again.
@@ -179,10 +200,10 @@ export class Queue implements Duty {
         outcome = "stopped";
       } else if (error instanceof CapReached) {
         log.info("run.capped", { scope: error.cap.scope });
-        await end(() => tellCap(run, error));
+        await end(() => tell.cap(run, error));
       } else {
         log.error("run.failed", { error: driverError(error) });
-        await end(() => tellFailure(run, error));
+        await end(() => tell.failure(run, error));
       }
     } finally {
       await progress.close();

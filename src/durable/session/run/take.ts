@@ -5,7 +5,8 @@ import { frameMessage, frameNote } from "../../../agent/framing.ts";
 import { forHistory } from "../media/archive.ts";
 import { receiveAttachments } from "../media/attachments.ts";
 import { recalledEntry } from "../memory/recall.ts";
-import type { OutcomeItem } from "../storage/inbox.ts";
+import type { NoteItem, OutcomeItem } from "../storage/inbox.ts";
+import { recordNote } from "../work/notes.ts";
 import type { LiveRun } from "./live-run.ts";
 import { callApproved, collectPolled } from "./tool-calls.ts";
 
@@ -73,7 +74,7 @@ async function outcomeEntry(run: LiveRun, { code, tool, outcome }: OutcomeItem):
       return note(isError ? "has failed:" : "has ended with this result:", text);
     }
     case "finished":
-      if (run.standing.bot.tools.get(tool)?.item.untrusted) run.session.taint();
+      run.session.taint(run.standing.bot.tools.get(tool)?.item.untrusted ?? false);
       return note(
         "has ended with this result:",
         await forHistory(run.session, run.standing.bot, outcome.result),
@@ -87,9 +88,21 @@ async function outcomeEntry(run: LiveRun, { code, tool, outcome }: OutcomeItem):
   }
 }
 
+async function entryOf(run: LiveRun, item: IncomingMessage | OutcomeItem | NoteItem): Promise<UserEntry> {
+  if (item.type === "message") return messageEntry(run, item);
+  if (item.type === "outcome") return outcomeEntry(run, item);
+  const { session, standing } = run;
+  if (item.tainted) session.taint();
+  // A task is read whole, and has a limit of its own.
+  return {
+    type: "user",
+    text: session.state.child ? item.text : await forHistory(session, standing.bot, item.text),
+  };
+}
+
 /**
- * Moves what is for this run from the inbox to the history: the item that started it, and any messages of
- * the same person that directly follow. Nobody else's words ever run with this person's rights.
+ * Moves what is for this run from the inbox to the history: the item that started it, and any messages or
+ * sub-agents' results of the same person that directly follow. Nobody else's words ever run with this person's rights.
  */
 export async function takeItems(run: LiveRun): Promise<void> {
   const { session } = run;
@@ -99,7 +112,15 @@ export async function takeItems(run: LiveRun): Promise<void> {
     const row = trigger ?? inbox.head("queue");
     if (!row || row.item.type === "command") return;
     const { item } = row;
-    const joins = item.type === "message" && item.sender.id === run.state.sender.id;
+    if (item.type === "note" && !item.answers && !trigger) {
+      run.commit(() => {
+        recordNote(session, item);
+        inbox.remove(row);
+      });
+      continue;
+    }
+    const isOwn = item.type === "message" || (item.type === "note" && item.task !== undefined);
+    const joins = isOwn && item.sender.id === run.state.sender.id;
     if (!trigger && !(joins && row.readyAt <= Date.now() && !session.state.gap)) return;
 
     // From here on the item is the run's, and neither an edit nor more of an album changes it.
@@ -107,10 +128,13 @@ export async function takeItems(run: LiveRun): Promise<void> {
     if (item.type === "message") takeAsides(run);
     const recalled = trigger && recalledEntry(session, run.standing);
     if (recalled) run.append(recalled);
-    const entry = await (item.type === "message" ? messageEntry(run, item) : outcomeEntry(run, item));
+    const entry = await entryOf(run, item);
     run.append(entry, () => {
       inbox.remove(row);
       Object.assign(run.state, { trigger: undefined, messageId: item.messageId, started: [] });
+      if (item.type === "message") session.state.unattended = undefined;
+      if (item.type === "note" && item.isRelayed)
+        session.state.unattended = { ...session.state.unattended, isRelayed: true };
       if (item.type === "message" && item.messageId) {
         session.state.lastMessage = { id: item.messageId, fingerprint: fingerprint(item.text) };
       }

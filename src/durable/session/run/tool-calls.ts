@@ -10,7 +10,7 @@ import {
 import type { OpenCall } from "../../../agent/entries.ts";
 import { defuse } from "../../../agent/framing.ts";
 import { DAY, SECOND, withTimeout } from "../../../core/time.ts";
-import { toolboxOf } from "../../../host/bot.ts";
+import { toolboxFor } from "../../../host/policy.ts";
 import type { CheckedCall } from "../../../host/toolbox.ts";
 import { driverError } from "../../../store/database.ts";
 import { forHistory } from "../media/archive.ts";
@@ -47,14 +47,17 @@ async function invoke(
   const { plugin, item: tool, input } = call;
   const { tools } = standing.bot.settings;
   const { sender, messageId } = run.state;
+  const callId = `${run.id}-${run.state.steps}-${index}`;
   let deferred: string | undefined;
 
   async function defer(seconds: number, ticket?: string): Promise<string> {
     if (!(seconds > 0 && seconds * SECOND <= LONGEST_WAIT))
       throw new InputError("A call may wait 30 days at most.");
+    // A call that is made again after a reset keeps its operation.
+    deferred ??= session.operations.all().find(({ operation }) => operation.callId === callId)?.code;
     const code = deferred ?? session.operations.newCode();
     const deadline = Date.now() + seconds * SECOND;
-    const origin = { sender, messageId, tool: tool.name };
+    const origin = { sender, messageId, tool: tool.name, callId };
     const open = (): void =>
       ticket !== undefined && tool.polling
         ? session.operations.add(code, nextPoll(tool.polling, deadline), {
@@ -83,7 +86,7 @@ async function invoke(
       };
     }
     signal.throwIfAborted();
-    const tokens = tool.charge?.(context.config) ?? 0;
+    const tokens = tool.charge?.(context.config, input) ?? 0;
     const cap = tokens > 0 && session.ledger.reachedCap(standing);
     if (cap) throw new CapReached(cap);
     run.commit(() => {
@@ -92,7 +95,6 @@ async function invoke(
       if (!tool.retrySafe) run.state.started.push(index);
     });
     try {
-      const callId = `${run.id}-${run.state.steps}-${index}`;
       const text = textOf(await tool.run(input, { ...context, callId, defer }));
       return { text: deferred ? `Pending as ${deferred}. ${text}`.trim() : text || "Done.", isError: false };
     } catch (error) {
@@ -125,7 +127,7 @@ async function recorded(
   const result = await work().catch((error: unknown) => failure(run, tool, error));
   const text = await forHistory(session, standing.bot, defuse(result.text));
   // An error can quote outside text too.
-  if (untrusted) session.taint();
+  session.taint(untrusted ?? false);
   const ms = Date.now() - startedAt;
   session.emit(standing.bot, "tool.finished", {
     chat: session.chat,
@@ -148,7 +150,11 @@ function prepare(
   const settled = (result: ToolResult) => ({ make: async (): Promise<ToolResult> => result });
   if (run.state.started.includes(index)) return settled({ text: INTERRUPTED, isError: true });
   try {
-    const call = toolboxOf(standing.bot, session.chat.channel).check(name, text, standing.caller.role);
+    const call = toolboxFor(standing.bot, session.chat.channel, session.state.child?.tools).check(
+      name,
+      text,
+      standing.caller.role,
+    );
     if (typeof call === "string") return settled({ text: call, isError: false });
     return {
       queue: call.item.queue,
@@ -190,8 +196,10 @@ export async function collectPolled(run: LiveRun, name: string, ticket: string):
   const { plugin, item: tool } = owned;
   return recorded(run, tool, () =>
     withTimeout(tool.timeoutSeconds ?? bot.settings.tools.timeoutSeconds, run.signal, async (signal) => {
-      run.commit((state) => state.started.push(0));
-      const context = callContext(session, plugin, standing, { signal, isApproved: false });
+      // Saves the run, so that resets are counted.
+      run.commit(() => undefined);
+      const beforeSending = (): void => run.commit((state) => state.started.push(0));
+      const context = callContext(session, plugin, standing, { signal, isApproved: false, beforeSending });
       return { text: textOf(await polling.collect(ticket, context)) || "Done.", isError: false };
     }),
   );

@@ -23,6 +23,13 @@ function gapAfter(count: number, { first, steady, widening }: typeof TYPING): nu
   return first * widening ** Math.max(0, count - steady);
 }
 
+/** Whether an answer that is only a signal sends nothing. Agents are told to use theirs whatever the setting. */
+export function allowsSilence({ state }: Session, { bot }: Admitted): boolean {
+  return (
+    bot.settings.agent.silentReplies || state.child !== undefined || state.unattended?.isRelayed === true
+  );
+}
+
 /** Shows that a run is alive: typing, and then its answer so far. None of it may delay or replace the answer. */
 export class Progress {
   readonly #session: Session;
@@ -62,10 +69,11 @@ export class Progress {
   }
 
   #visible(): string {
-    return this.#standing.bot.settings.agent.silentReplies ? withoutPossibleSignal(this.#text) : this.#text;
+    return allowsSilence(this.#session, this.#standing) ? withoutPossibleSignal(this.#text) : this.#text;
   }
 
   #beat(): void {
+    if (this.#session.state.child) return;
     this.#timer = setTimeout(() => this.#beat(), BEAT);
     const { bot, sender } = this.#standing;
     if (this.#showing || this.#session.state.hasLeft) return;

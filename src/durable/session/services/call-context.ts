@@ -1,19 +1,23 @@
 import { type CallContext, InputError, type Plugin, type Services, type UsageService } from "nahida-sdk";
+import { imageNote } from "../../../agent/framing.ts";
 import { canChat } from "../../../agent/routing.ts";
 import { permittedServices, pluginContext } from "../../../host/plugin-context.ts";
 import { reportUsage } from "../../../store/usage.ts";
 import { readText } from "../media/archive.ts";
 import { downloadAside } from "../media/attachments.ts";
 import { documentText } from "../media/documents.ts";
-import { describeImage } from "../media/images.ts";
+import { describeImage, keepImage } from "../media/images.ts";
 import { memoryService } from "../memory/service.ts";
 import { approvalService } from "../run/approvals.ts";
 import type { Session } from "../session.ts";
 import type { Admitted } from "../standing.ts";
+import { agentService } from "./agents.ts";
+import { jobService } from "./jobs.ts";
 import { nodeService } from "./nodes.ts";
 import { groupService, peopleService } from "./people.ts";
 import { sendingService } from "./sending.ts";
 import { sessionService } from "./session.ts";
+import { sessionsService } from "./sessions.ts";
 import { workspaceOf } from "./workspace.ts";
 
 function usageService(session: Session, standing: Admitted): UsageService {
@@ -24,7 +28,7 @@ function usageService(session: Session, standing: Admitted): UsageService {
       // A person's line is named after their first account, which may be one that the group does not know.
       if (by === "person" && session.chat.kind === "group")
         throw new InputError("Usage by person is shown in private only.");
-      await session.ledger.work();
+      await session.reports.work();
       const own = caller.role === "owner" ? {} : { person: caller.person };
       const scope = session.chat.kind === "group" ? { session: session.id } : own;
       return reportUsage(await session.database(), { by, days, ...scope });
@@ -37,7 +41,7 @@ export function callContext(
   session: Session,
   plugin: Plugin,
   standing: Admitted,
-  { signal, isApproved }: { signal: AbortSignal; isApproved: boolean },
+  { signal, isApproved, beforeSending }: { signal: AbortSignal; isApproved: boolean; beforeSending?(): void },
 ): CallContext {
   const { bot, caller, sender } = standing;
   const { chat } = session;
@@ -52,6 +56,12 @@ export function callContext(
       describeImage: (id, question) => describeImage(session, standing, { id, question }, signal),
       download: (id) => downloadAside(session, standing, id, signal),
       documentText,
+      async keepImage(bytes) {
+        const { fallback, maxBytes } = bot.settings.images;
+        if (bytes.length > maxBytes) throw new InputError(`An image may have ${maxBytes} bytes at most.`);
+        const image = await keepImage(session, standing, bytes, { describe: fallback === "auto", signal });
+        return { id: image.id, note: imageNote(image, fallback !== "off") };
+      },
       async file(id) {
         const file = await session.blobs.get(id);
         if (!file) throw new InputError("This chat has no file with that id.");
@@ -59,10 +69,13 @@ export function callContext(
       },
     },
     usage: usageService(session, standing),
-    sending: sendingService(session, standing, { signal, isSuspect }),
+    sending: sendingService(session, standing, { signal, isSuspect, beforeSending }),
     group: groupService(session, standing),
     people: peopleService(session, standing),
     memory: memoryService(session, standing, isSuspect),
+    jobs: jobService(session, standing, { isSuspect, taint: () => session.taint() }),
+    agents: agentService(session, standing, signal),
+    sessions: sessionsService(session, standing, isSuspect),
     nodes: nodeService(session, standing, { plugin, signal, isApproved, isSuspect }),
   };
   return {

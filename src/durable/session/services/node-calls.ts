@@ -7,6 +7,7 @@ import {
   type NodeService,
   PermissionDenied,
   type Plugin,
+  type Sender,
 } from "nahida-sdk";
 import { backoff, SECOND, sleep, untilAborted } from "../../../core/time.ts";
 import { type Authority, edgeFrame, type Frame, MAX_CALL_SECONDS } from "../../../protocol/frames.ts";
@@ -16,8 +17,10 @@ import type { Actor } from "../../audit.ts";
 import { type CallOrder, failureText, type Reply } from "../../gateway/node/calls.ts";
 import { type GatewayStub, gatewayOf, nameOf } from "../../gateway/node/directory.ts";
 import type { Session } from "../session.ts";
+import type { State } from "../storage/state.ts";
 
 const TRIES = 4;
+const CALLS_REMEMBERED = 50;
 /** Past a call's own timeout, how long a node that has lost its connection is waited for. */
 const CALL_GRACE_SECONDS = 15;
 const OPERATION_GRACE_SECONDS = 600;
@@ -26,6 +29,7 @@ export interface Caller {
   plugin: Plugin;
   signal: AbortSignal;
   by: Actor;
+  sender: Sender;
   authority(): Authority;
 }
 
@@ -75,7 +79,7 @@ class Line {
 
 export function nodeCalls(
   session: Session,
-  { plugin, signal, by, authority }: Caller,
+  { plugin, signal, by, sender, authority }: Caller,
 ): Pick<NodeService, "needsApproval" | "call" | "callOrDefer"> {
   const { env } = session;
   const chosen = new Map<string, { node: string; isAlone: boolean }>();
@@ -154,10 +158,17 @@ export function nodeCalls(
         .catch((error: unknown) => session.log.warn("node.uncancelled", { node, error }));
 
     signal.throwIfAborted();
+    const others = (): NonNullable<State["nodeCalls"]> =>
+      session.state.nodeCalls?.filter((open) => open.id !== id) ?? [];
+    // Stored, so that /stop finds it after a reset, and while it runs in the background.
+    session.store.commit(() => {
+      session.state.nodeCalls = [...others(), { node, id, sender }].slice(-CALLS_REMEMBERED);
+    });
     let reply: Reply;
     try {
       reply = await send();
       if (reply.type === "running") reply = await finish(send, id);
+      else session.state.nodeCalls = others();
     } catch (error) {
       await session.watchdog.hold("nodes", cancel());
       throw error;

@@ -8,7 +8,7 @@ import { nodeCalls } from "./node-calls.ts";
 
 export function nodeService(
   session: Session,
-  { caller }: Admitted,
+  { caller, sender }: Admitted,
   call: { plugin: Plugin; signal: AbortSignal; isApproved: boolean; isSuspect(): boolean },
 ): NodeService {
   const { env, chat } = session;
@@ -19,7 +19,7 @@ export function nodeService(
   function authority(): Authority {
     if (call.isApproved) return "approved";
     if (!isOwnerInPrivate) return "shared";
-    return call.isSuspect() ? "tainted" : "owner";
+    return call.isSuspect() && !session.state.isTaintedByNodesOnly ? "tainted" : "owner";
   }
 
   function requireOwner(): void {
@@ -32,7 +32,7 @@ export function nodeService(
   }
 
   return {
-    ...nodeCalls(session, { ...call, by, authority }),
+    ...nodeCalls(session, { ...call, by, sender, authority }),
     async list() {
       requireOwner();
       return listNodes(env);

@@ -2,10 +2,11 @@ import { type GroupService, InputError, type PeopleService, PermissionDenied } f
 import { groupIdOf, roleOf } from "../../../core/access.ts";
 import { hashOfCode, newSecretCode } from "../../../core/codes.ts";
 import { MINUTE } from "../../../core/time.ts";
-import { registry } from "../../../host/bot.ts";
+import { requireIdentity } from "../../../host/channels.ts";
 import { openCode } from "../../../store/codes.ts";
 import { changeGroup } from "../../../store/groups.ts";
 import { identitiesOf, liftBan, listPeople, setRole, unlink } from "../../../store/people.ts";
+import { system } from "../../env.ts";
 import type { Session } from "../session.ts";
 import type { Admitted } from "../standing.ts";
 
@@ -66,9 +67,7 @@ export function peopleService(session: Session, { bot, caller }: Admitted): Peop
     },
     async setRole(identity, role) {
       requireOwner();
-      if (!registry.channels.has(/^([a-z0-9-]+):[^\s@]{1,64}$/.exec(identity)?.[1] ?? "")) {
-        throw new InputError("An identity is a channel and a user's id on it, as whoami shows it.");
-      }
+      requireIdentity(identity);
       const identities = await identitiesOf(await session.database(), identity);
       // This is what keeps a bot from ever being left with no owner.
       if (identities.includes(caller.identity))
@@ -97,6 +96,12 @@ export function peopleService(session: Session, { bot, caller }: Admitted): Peop
     async unlink() {
       requirePrivate();
       return unlink(await session.database(), caller.identity);
+    },
+    async erase(identity = caller.identity) {
+      requirePrivate();
+      if (identity !== caller.identity) requireOwner();
+      requireIdentity(identity);
+      await system(session.env).erase(identity);
     },
   };
 }

@@ -8,14 +8,17 @@ import type { Admitted } from "../standing.ts";
 export function sendingService(
   session: Session,
   { bot, caller }: Admitted,
-  { signal, isSuspect }: { signal: AbortSignal; isSuspect(): boolean },
+  { signal, isSuspect, beforeSending }: { signal: AbortSignal; isSuspect(): boolean; beforeSending?(): void },
 ): SendingService {
   function needsApproval(): boolean {
     if (caller.role !== "owner") throw new PermissionDenied("Only an owner may send to another chat.");
     return isSuspect();
   }
   return {
-    sendFile: (file) => sendFile(session, bot, file, signal),
+    sendFile(file) {
+      beforeSending?.();
+      return sendFile(session, bot, file, signal);
+    },
     elsewhereNeedsApproval: async () => needsApproval(),
     async sendElsewhere(to, markdown) {
       if (needsApproval())

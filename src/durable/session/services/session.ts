@@ -4,7 +4,9 @@ import {
   InputError,
   LANGUAGES,
   REASONING_LEVELS,
+  type Sender,
   type SessionService,
+  type SessionStatus,
 } from "nahida-sdk";
 import * as z from "zod";
 import { layOut, summaryText, tokensOf } from "../../../agent/blocks.ts";
@@ -14,9 +16,11 @@ import { estimateTokens } from "../../../agent/tokens.ts";
 import { ellipsize } from "../../../core/clip.ts";
 import { suggestion } from "../../../core/nearest.ts";
 import { isTimeZone } from "../../../core/time.ts";
-import { dropUnconsolidated } from "../memory/consolidation.ts";
+import type { Bot } from "../../../host/bot.ts";
+import { eraseHistory } from "../erasure.ts";
 import { frameOf } from "../models/frames.ts";
 import { chatModels } from "../models/model-calls.ts";
+import { atWork, stopWork } from "../run/stop.ts";
 import type { Session } from "../session.ts";
 import type { Admitted } from "../standing.ts";
 import { withAdminRights } from "./people.ts";
@@ -49,12 +53,26 @@ function reportOn({ history, state }: Session, frame: Frame): ContextReport {
 }
 
 /** Only an owner may name a model that the settings do not list, since it may cost anything. */
-function modelNamed(spec: string, { bot: { models }, caller }: Admitted): string {
+export function modelNamed(spec: string, { bot: { models }, caller }: Admitted): string {
   const model = findModel(models, spec, models.primary);
   if (model && canChat(model) && (caller.role === "owner" || models.models.includes(model)))
     return model.spec;
   const known = models.models.flatMap((listed) => [listed.spec, listed.id]);
   throw new InputError(`There is no model ${ellipsize(spec, 100)}.${suggestion(spec, known)}`);
+}
+
+export function statusOf(session: Session, bot: Bot): SessionStatus {
+  const { conversation, run, choices } = session.state;
+  return {
+    id: session.id,
+    conversation,
+    model: chatModels(session, bot)[0]?.spec,
+    run: run && { startedAt: run.startedAt, steps: run.steps },
+    waiting: session.inbox.rows("queue").filter((row) => row.seq !== run?.trigger).length,
+    operations: session.operations.open,
+    undelivered: session.outbox.undelivered(),
+    choices: { ...choices },
+  };
 }
 
 export function sessionService(session: Session, standing: Admitted, signal: AbortSignal): SessionService {
@@ -72,29 +90,16 @@ export function sessionService(session: Session, standing: Admitted, signal: Abo
   }
 
   return {
-    async status() {
-      const { conversation, run, choices } = session.state;
-      return {
-        id: session.id,
-        conversation,
-        model: chatModels(session, bot)[0]?.spec,
-        run: run && { startedAt: run.startedAt, steps: run.steps },
-        waiting: session.inbox.rows("queue").filter((row) => row.seq !== run?.trigger).length,
-        operations: session.operations.open,
-        undelivered: session.outbox.undelivered(),
-        choices: { ...choices },
-      };
-    },
+    status: async () => statusOf(session, bot),
     async stop() {
-      const isOwn = session.queue.sender?.id === standing.sender.id;
-      if (!session.queue.sender) return "idle";
-      if (
-        !isOwn &&
-        caller.role !== "owner" &&
-        !(await withAdminRights(session, standing)).caller.isGroupAdmin
-      )
-        return "not-yours";
-      session.queue.stop();
+      const isOwn = (sender: Sender): boolean => sender.id === standing.sender.id;
+      if (atWork(session).length === 0) return "idle";
+      const mayStopAll =
+        caller.role === "owner" ||
+        (!atWork(session).every(isOwn) && (await withAdminRights(session, standing)).caller.isGroupAdmin);
+      const mayStop = (sender: Sender): boolean => mayStopAll || isOwn(sender);
+      if (!atWork(session).some(mayStop)) return "not-yours";
+      stopWork(session, mayStop);
       return "stopped";
     },
     async startConversation() {
@@ -106,13 +111,7 @@ export function sessionService(session: Session, standing: Admitted, signal: Abo
     },
     async eraseHistory() {
       requireNoRun();
-      session.commit(() => {
-        history.erase();
-        dropUnconsolidated(session);
-        session.asides.erase();
-        session.outbox.forgetUndelivered();
-      });
-      await session.blobs.deleteAll();
+      await eraseHistory(session);
     },
     async context() {
       const frame = currentFrame();

@@ -1,5 +1,5 @@
 import { sql } from "drizzle-orm";
-import type { Attachment, Caller, IncomingMessage } from "nahida-sdk";
+import type { Attachment, Caller, IncomingMessage, Sender } from "nahida-sdk";
 import { frameMessage, frameNote } from "../../../agent/framing.ts";
 import { ellipsize } from "../../../core/clip.ts";
 import { asides } from "../schema.ts";
@@ -92,6 +92,31 @@ export class Asides {
     return this.#all.get().find((aside) => aside.number === Number(number))?.message.attachments?.[
       Number(index)
     ];
+  }
+
+  /** Takes out what these identities wrote, and any quote of it. */
+  forget(isTheirs: (sender: Sender) => boolean): void {
+    for (const aside of this.#all.get()) {
+      const { message } = aside;
+      const isOwn = isTheirs(message.sender);
+      if (!isOwn && !(message.quote?.sender && isTheirs(message.quote.sender))) continue;
+      // The slot stays, since its key and number keep the message from being fetched again.
+      const { type, key, chat, sentAt, sequence } = message;
+      const blank = {
+        type,
+        key,
+        chat,
+        sentAt,
+        sequence,
+        sender: { id: "", name: "" },
+        text: "[erased]",
+        addressed: false,
+      };
+      const caller = isOwn ? ({ identity: "", person: "", name: "", role: "guest" } as const) : aside.caller;
+      const kept = { ...aside, caller, message: isOwn ? blank : { ...message, quote: undefined } };
+      upsertAside(this.#store).run({ slot: aside.number % SLOTS, aside: kept });
+    }
+    this.#all.forget();
   }
 
   erase(): void {

@@ -1,7 +1,8 @@
-import { eq } from "drizzle-orm";
+import { and, eq } from "drizzle-orm";
 import { randomCode } from "../../../core/codes.ts";
 import { BucketBlobs } from "../../../store/blobs.ts";
 import { blobs, pieces } from "../schema.ts";
+import { tidyLater } from "./seen.ts";
 import { param, statement } from "./statements.ts";
 import type { Store } from "./store.ts";
 
@@ -10,7 +11,7 @@ const PIECE_BYTES = 1_000_000;
 const insertBlob = statement((database) =>
   database
     .insert(blobs)
-    .values({ key: param("key"), name: param("name"), bytes: param("bytes") })
+    .values({ key: param("key"), name: param("name"), bytes: param("bytes"), at: param("at") })
     .prepare(),
 );
 const selectBlob = statement((database) =>
@@ -35,12 +36,11 @@ const insertPiece = statement((database) =>
     .values({ key: param("key"), piece: param("piece"), body: param("body") })
     .prepare(),
 );
-const selectPieces = statement((database) =>
+const selectPiece = statement((database) =>
   database
     .select({ body: pieces.body })
     .from(pieces)
-    .where(eq(pieces.key, param("key")))
-    .orderBy(pieces.piece)
+    .where(and(eq(pieces.key, param("key")), eq(pieces.piece, param("piece"))))
     .prepare(),
 );
 const deletePieces = statement((database) =>
@@ -49,6 +49,8 @@ const deletePieces = statement((database) =>
     .where(eq(pieces.key, param("key")))
     .prepare(),
 );
+
+type BlobRow = typeof blobs.$inferSelect;
 
 export interface NamedBytes {
   name: string;
@@ -73,8 +75,9 @@ export class Blobs {
     const evicted = store.commit(() => {
       store.need(blobs);
       store.need(pieces);
-      const keys = this.#evictDownTo(quota - bytes.length);
-      insertBlob(store).run({ key, name, bytes: bytes.length });
+      const keys = this.#evictWhile(() => store.state.blobBytes > quota - bytes.length);
+      insertBlob(store).run({ key, name, bytes: bytes.length, at: Date.now() });
+      tidyLater(store);
       store.state.blobBytes += bytes.length;
       for (let piece = 0; !this.#bucket && (piece === 0 || piece * PIECE_BYTES < bytes.length); piece++) {
         insertPiece(store).run({
@@ -89,29 +92,55 @@ export class Blobs {
     return key;
   }
 
-  #evictDownTo(total: number): string[] {
-    const store = this.#store;
+  #evictWhile(isSurplus: (oldest: BlobRow) => boolean): string[] {
     const keys: string[] = [];
-    while (store.state.blobBytes > total) {
-      const oldest = selectOldest(store).get();
-      if (!oldest) break;
-      deleteBlob(store).run(oldest);
-      deletePieces(store).run(oldest);
-      store.state.blobBytes -= oldest.bytes;
+    for (;;) {
+      const oldest = selectOldest(this.#store).get();
+      if (!oldest || !isSurplus(oldest)) return keys;
+      this.#remove(oldest);
       keys.push(oldest.key);
     }
-    return keys;
+  }
+
+  #remove(row: BlobRow): void {
+    deleteBlob(this.#store).run(row);
+    deletePieces(this.#store).run(row);
+    this.#store.state.blobBytes -= row.bytes;
+  }
+
+  /** Returns when the oldest that stays was stored. */
+  async deleteBefore(time: number): Promise<number> {
+    const store = this.#store;
+    if (!store.has(blobs)) return Infinity;
+    const keys = store.commit(() => this.#evictWhile((oldest) => oldest.at < time));
+    await this.#bucket?.delete(keys);
+    return selectOldest(store).get()?.at ?? Infinity;
+  }
+
+  async delete(keys: string[]): Promise<void> {
+    const store = this.#store;
+    if (!store.has(blobs)) return;
+    await this.#bucket?.delete(keys);
+    store.commit(() => {
+      for (const row of keys.flatMap((key) => selectBlob(store).get({ key }) ?? [])) this.#remove(row);
+    });
   }
 
   /** The table comes first, so that what it holds stays readable once a bucket is added. */
   async get(key: string): Promise<NamedBytes | undefined> {
-    const name = this.#store.has(blobs) ? selectBlob(this.#store).get({ key })?.name : undefined;
-    if (name === undefined) return undefined;
-    const bodies = selectPieces(this.#store)
-      .all({ key })
-      .map((piece) => piece.body);
-    const bytes = await (bodies.length > 0 ? new Blob(bodies).bytes() : this.#bucket?.get(key));
-    return bytes && { name, bytes };
+    const store = this.#store;
+    const row = store.has(blobs) ? selectBlob(store).get({ key }) : undefined;
+    if (!row) return undefined;
+    let bytes: Uint8Array | undefined;
+    // One piece at a time, so that a large file is in memory once.
+    for (let piece = 0; piece === 0 || piece * PIECE_BYTES < row.bytes; piece++) {
+      const body = selectPiece(store).get({ key, piece })?.body;
+      if (!body) break;
+      bytes ??= new Uint8Array(row.bytes);
+      bytes.set(body, piece * PIECE_BYTES);
+    }
+    bytes ??= await this.#bucket?.get(key);
+    return bytes && { name: row.name, bytes };
   }
 
   async deleteAll(): Promise<void> {

@@ -1,6 +1,6 @@
-import { and, desc, gte, lt, sql } from "drizzle-orm";
+import { and, desc, eq, gt, gte, lt, sql } from "drizzle-orm";
 import { MAX_ROWS } from "../../../agent/cuts.ts";
-import { type Entry, type Row, viewFrom } from "../../../agent/entries.ts";
+import { type Entry, type Row, type UserEntry, viewFrom } from "../../../agent/entries.ts";
 import { history } from "../schema.ts";
 import { param, statement } from "./statements.ts";
 import type { Copy, Store } from "./store.ts";
@@ -34,6 +34,23 @@ const selectPage = statement((database) =>
     .where(and(gte(history.seq, param("from")), lt(history.seq, param("before"))))
     .orderBy(desc(history.seq))
     .limit(PAGE)
+    .prepare(),
+);
+
+const selectHolding = statement((database) =>
+  database
+    .select({ seq: history.seq, entry: history.entry })
+    .from(history)
+    .where(and(gt(history.seq, param("after")), sql`instr(entry, ${param("holding")})`))
+    .orderBy(history.seq)
+    .limit(PAGE)
+    .prepare(),
+);
+const updateEntry = statement((database) =>
+  database
+    .update(history)
+    .set({ entry: sql`${param("json")}` })
+    .where(eq(history.seq, param("seq")))
     .prepare(),
 );
 
@@ -95,6 +112,25 @@ export class History {
     state.tainted = false;
     state.rejected = false;
     state.windows = {};
+  }
+
+  /** The one exception to appending, for erasure: changes the notes and messages that hold some text. */
+  rewrite(holding: string, change: (entry: UserEntry) => UserEntry): number {
+    const store = this.#store;
+    let changed = 0;
+    for (let after = 0, more = true; more; ) {
+      const page = selectHolding(store).all({ after, holding });
+      for (const { seq, entry } of page) {
+        after = seq;
+        const json = JSON.stringify(entry.type === "user" ? change(entry) : entry);
+        if (json === JSON.stringify(entry)) continue;
+        updateEntry(store).run({ seq, json });
+        changed++;
+      }
+      more = page.length === PAGE;
+    }
+    this.#tail.forget();
+    return changed;
   }
 
   erase(): void {

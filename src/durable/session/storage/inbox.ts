@@ -29,7 +29,23 @@ export interface OutcomeItem {
   outcome: Outcome;
 }
 
-export type InboxItem = IncomingMessage | CommandItem | OutcomeItem;
+/** Something for the model that no person wrote: a task, a sub-agent's result, or another session's message. */
+export interface NoteItem {
+  type: "note";
+  /** Whose rights a run that it starts has. */
+  sender: Sender;
+  messageId?: string;
+  /** Framed. */
+  text: string;
+  tainted: boolean;
+  /** Without this it is only recorded. */
+  answers: boolean;
+  /** The sub-agent whose result it is. */
+  task?: number;
+  isRelayed?: boolean;
+}
+
+export type InboxItem = IncomingMessage | CommandItem | OutcomeItem | NoteItem;
 export type InboxRow = typeof inbox.$inferSelect;
 /** `queue` is served in order, behind any run. `now` is for what must not wait. */
 export type Lane = InboxRow["lane"];

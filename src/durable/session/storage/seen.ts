@@ -1,4 +1,4 @@
-import { eq, lt } from "drizzle-orm";
+import { eq, lt, max } from "drizzle-orm";
 import { DAY } from "../../../core/time.ts";
 import { seen } from "../schema.ts";
 import { param, statement } from "./statements.ts";
@@ -22,6 +22,12 @@ const deleteOld = statement((database) =>
     .prepare(),
 );
 
+const selectNewest = statement((database) =>
+  database
+    .select({ at: max(seen.at) })
+    .from(seen)
+    .prepare(),
+);
 const selectKey = statement((database) =>
   database
     .select({ at: seen.at })
@@ -34,17 +40,21 @@ export function wasSeen(store: Store, key: string): boolean {
   return selectKey(store).get({ key }) !== undefined;
 }
 
-/** Records a key. False if it has been seen before, in which case nothing is written. */
-export function firstSight(store: Store, key: string): boolean {
-  return insertKey(store).all({ key, at: Date.now() }).length > 0;
+/** Inside a commit, when something is stored that retention will have to look at. */
+export function tidyLater({ state }: Store): void {
+  const at = Date.now() + KEPT_FOR + DAY;
+  if (at < (state.tidyAt ?? Infinity)) state.tidyAt = at;
 }
 
-/** It reads the whole table, so it does its work once a day at most. */
-export function forgetOldKeys(store: Store): void {
-  const now = Date.now();
-  if (now - store.state.prunedAt < DAY) return;
-  store.commit(() => {
-    deleteOld(store).run({ before: now - KEPT_FOR });
-    store.state.prunedAt = now;
-  });
+/** Records a key. False if it has been seen before, in which case nothing is written. */
+export function firstSight(store: Store, key: string): boolean {
+  const isFirst = insertKey(store).all({ key, at: Date.now() }).length > 0;
+  if (isFirst) tidyLater(store);
+  return isFirst;
+}
+
+/** Inside a commit. Returns when the keys that stay will all be old. */
+export function forgetOldKeys(store: Store): number {
+  deleteOld(store).run({ before: Date.now() - KEPT_FOR });
+  return (selectNewest(store).get()?.at ?? Infinity) + KEPT_FOR;
 }

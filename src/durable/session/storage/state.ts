@@ -1,6 +1,8 @@
-import type { Chat, ChatChoices, Language, Sender } from "nahida-sdk";
+import type { Chat, ChatChoices, Language, Sender, TaskRecord } from "nahida-sdk";
 import { type View, viewFrom } from "../../../agent/entries.ts";
 import type { Charge } from "../../../store/usage.ts";
+import type { Yielded } from "../work/agent-results.ts";
+import type { ChildState } from "../work/assignment.ts";
 
 export interface RunState {
   id: string;
@@ -19,6 +21,7 @@ export interface RunState {
   resets: number;
   /** The calls of this step that have begun and must not run twice. */
   started: number[];
+  hasYielded?: boolean;
 }
 
 /** Everything about a session that is not a list that grows. */
@@ -42,6 +45,10 @@ export interface State {
   tainted: boolean;
   /** The workspace that an owner has put it in. Absent for the default one. */
   workspace?: string;
+  /** Set while all of that text is the output of the owner's own machines. */
+  isTaintedByNodesOnly?: boolean;
+  /** Calls on nodes that may still be running. */
+  nodeCalls?: { node: string; id: string; sender: Sender }[];
   /** The versions of workspace files that it has lately read or written, and so may replace. */
   knownVersions?: string[];
   run?: RunState;
@@ -87,7 +94,23 @@ export interface State {
   /** By identity: when each guest who wrote lately has their whole burst again. */
   guestPace: Record<string, number>;
   images: { described: number; degraded: number };
-  prunedAt: number;
+  /** When a delivery key or a blob is next past its time. */
+  tidyAt?: number;
+  /** The other side of a private chat. */
+  peer?: Sender;
+  /** Set from an erasure of that person until they write again. */
+  isErased?: boolean;
+  /** Its line in the directory. */
+  listed?: { activeAt: number; dueAt: number | null };
+  /** Set in a child session. Its `chat` is its parent's. */
+  child?: ChildState;
+  /** The last numbers given out. */
+  counters: { jobs: number; tasks: number };
+  /** Runs of jobs that needed no child session, and are not in the ledger yet. */
+  endedTasks?: TaskRecord[];
+  yielded?: Yielded;
+  /** Since a person last wrote: how many sub-agents were spawned, and whether another session caused a run. */
+  unattended?: { spawned?: number; isRelayed?: boolean };
 }
 
 export function initialState(chat: Chat, version: number): State {
@@ -108,6 +131,6 @@ export function initialState(chat: Chat, version: number): State {
     ledger: { calls: 0, pending: [], day: "", spent: 0 },
     guestPace: {},
     images: { described: 0, degraded: 0 },
-    prunedAt: Date.now(),
+    counters: { jobs: 0, tasks: 0 },
   };
 }

@@ -9,7 +9,7 @@ import { param, statement } from "./statements.ts";
 const MIGRATIONS = statementsOf(sessionMigrations);
 
 /** Most sessions never use these, and making a table is billed and slow. Each is made on first use. */
-const OPTIONAL_TABLE = /`(?:__new_)?(asides|operations|blobs|pieces)`/;
+const OPTIONAL_TABLE = /`(?:__new_)?(asides|operations|jobs|tasks|blobs|pieces)`/;
 
 function optionalTableOf(change: string): string | undefined {
   return OPTIONAL_TABLE.exec(change)?.[1];
@@ -45,8 +45,8 @@ export class Store {
     return json === undefined ? undefined : new Store(storage, json);
   }
 
-  static create(storage: DurableObjectStorage, chat: Chat): Store {
-    return new Store(storage, JSON.stringify(initialState(chat, 0)));
+  static create(storage: DurableObjectStorage, chat: Chat, given: Partial<State> = {}): Store {
+    return new Store(storage, JSON.stringify({ ...initialState(chat, 0), ...given }));
   }
 
   private constructor(storage: DurableObjectStorage, json: string) {

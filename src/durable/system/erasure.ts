@@ -1,0 +1,60 @@
+import { PERSON_SPACE, sessionIdOf } from "../../core/access.ts";
+import { DAY, HOUR, utcDay } from "../../core/time.ts";
+import { registry } from "../../host/bot.ts";
+import { type Database, openDatabase } from "../../store/database.ts";
+import { groupsAfter, listSessions, unlist } from "../../store/directory.ts";
+import { advanceErasure, closeErasure, nextErasure, openErasure } from "../../store/erasures.ts";
+import { eraseFacts } from "../../store/facts.ts";
+import { eraseFiles } from "../../store/file-erasure.ts";
+import { erasePeople, identitiesOf } from "../../store/people.ts";
+import { anonymiseUsage } from "../../store/usage.ts";
+import { recentBot } from "../current-bot.ts";
+import type { Env } from "../env.ts";
+
+const GROUPS_AT_ONCE = 25;
+const MAX_TOPICS = 400;
+
+/** Erases what is a person's own, and leaves a row for the rest. The links go last, so that a repeat finds all. */
+export async function erasePerson(env: Env, identity: string): Promise<void> {
+  const { log } = await recentBot(env);
+  const database = openDatabase(env.DB);
+  const identities = await identitiesOf(database, identity);
+  // An hour into the next day, when the last charges of this one are in.
+  await openErasure(database, identities, Math.ceil(Date.now() / DAY) * DAY + HOUR);
+
+  const chats = identities.flatMap((one) => {
+    const [channel = ""] = one.split(":", 1);
+    const chat = registry.channels.get(channel)?.item.privateChat(one.slice(channel.length + 1));
+    return chat ? [sessionIdOf(chat)] : [];
+  });
+  const listed = await listSessions(database, chats, MAX_TOPICS);
+  const sessions = [
+    ...new Set([...chats, ...listed.filter(({ kind }) => kind === "private").map(({ id }) => id)]),
+  ];
+  // The sessions first, so that no run of theirs writes afterwards.
+  await Promise.all(sessions.map((id) => env.SESSIONS.getByName(id).erase([])));
+  const spaces = identities.map((one) => PERSON_SPACE + one);
+  await eraseFiles(database, env.BLOBS, spaces);
+  await eraseFacts(database, spaces, identities);
+  await unlist(database, sessions);
+  await erasePeople(database, identities);
+  log.info("person.erased", { accounts: identities.length, sessions: sessions.length });
+}
+
+/** One slice of the rest. Usage goes only once the day is over, or erasing would reset a cap. */
+export async function continueErasure(env: Env, database: Database): Promise<boolean> {
+  const erasure = await nextErasure(database);
+  if (!erasure) return false;
+  const { person, identities, cursor, isRepeated } = erasure;
+  if (cursor !== null) {
+    const groups = await groupsAfter(database, cursor, GROUPS_AT_ONCE);
+    await Promise.all(groups.map((id) => env.SESSIONS.getByName(id).erase(identities)));
+    await advanceErasure(database, person, { cursor: groups.at(-1) ?? null });
+  } else if (isRepeated) {
+    await advanceErasure(database, person, { cursor: "", isRepeated: false });
+  } else {
+    await anonymiseUsage(database, identities, utcDay(erasure.endsAt));
+    await closeErasure(database, person);
+  }
+  return true;
+}

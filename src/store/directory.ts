@@ -1,0 +1,84 @@
+import { and, desc, eq, gt, inArray, lt, or, type SQL, sql } from "drizzle-orm";
+import type { SessionListing } from "nahida-sdk";
+import { type Database, prepared } from "./database.ts";
+import { sessions } from "./tables/work.ts";
+
+export type Listing = typeof sessions.$inferSelect;
+
+const param = sql.placeholder;
+
+export const putListing = prepared((database) =>
+  database
+    .insert(sessions)
+    .values({
+      id: param("id"),
+      kind: param("kind"),
+      name: param("name"),
+      activeAt: param("activeAt"),
+      dueAt: param("dueAt"),
+    })
+    .onConflictDoUpdate({
+      target: sessions.id,
+      set: { name: sql`excluded.name`, activeAt: sql`excluded.active_at`, dueAt: sql`excluded.due_at` },
+    })
+    .toSQL(),
+);
+
+/** A chat's own session, and those of its topics. */
+function ofChats(chats: string[]): SQL | undefined {
+  return or(
+    ...chats.map((chat) =>
+      or(eq(sessions.id, chat), and(gt(sessions.id, `${chat}:`), lt(sessions.id, `${chat};`))),
+    ),
+  );
+}
+
+/** The sessions of these chats, or of all, that were active last. */
+export function listSessions(
+  database: Database,
+  chats: string[] | "all",
+  limit: number,
+): Promise<SessionListing[]> {
+  const { id, kind, name, activeAt } = sessions;
+  return database
+    .select({ id, kind, name, activeAt })
+    .from(sessions)
+    .where(chats === "all" ? undefined : (ofChats(chats) ?? sql`0`))
+    .orderBy(desc(activeAt))
+    .limit(limit);
+}
+
+export async function groupsAfter(database: Database, cursor: string, limit: number): Promise<string[]> {
+  const rows = await database
+    .select({ id: sessions.id })
+    .from(sessions)
+    .where(and(gt(sessions.id, cursor), eq(sessions.kind, "group")))
+    .orderBy(sessions.id)
+    .limit(limit);
+  return rows.map((row) => row.id);
+}
+
+/** Takes sessions that were due before a time, and puts them off until `retryAt` in case they do not answer. */
+export async function takeOverdue(
+  database: Database,
+  before: number,
+  retryAt: number,
+  limit: number,
+): Promise<string[]> {
+  const overdue = database
+    .select({ id: sessions.id })
+    .from(sessions)
+    .where(lt(sessions.dueAt, before))
+    .orderBy(sessions.dueAt)
+    .limit(limit);
+  const rows = await database
+    .update(sessions)
+    .set({ dueAt: retryAt })
+    .where(inArray(sessions.id, overdue))
+    .returning({ id: sessions.id });
+  return rows.map((row) => row.id);
+}
+
+export async function unlist(database: Database, ids: string[]): Promise<void> {
+  await database.delete(sessions).where(sql`id IN (SELECT value FROM json_each(${JSON.stringify(ids)}))`);
+}

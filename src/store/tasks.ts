@@ -1,0 +1,179 @@
+import {
+  and,
+  count,
+  desc,
+  eq,
+  getTableColumns,
+  gt,
+  gte,
+  isNotNull,
+  lt,
+  ne,
+  type SQL,
+  sql,
+} from "drizzle-orm";
+import type { TaskKind, TaskRecord, TaskStatus } from "nahida-sdk";
+import { type Database, prepared } from "./database.ts";
+import { tasks } from "./tables/work.ts";
+
+const { leasedUntil: _, ...RECORD } = getTableColumns(tasks);
+const param = sql.placeholder;
+
+/** Sub-agents have one lane, and all runs of jobs another. */
+function inLaneOf(kind: TaskKind, now: number): SQL | undefined {
+  return and(gt(tasks.leasedUntil, now), (kind === "agent" ? eq : ne)(tasks.kind, "agent"));
+}
+
+function ofSession(session: string): SQL | undefined {
+  // "0" is the character after "/".
+  return and(gt(tasks.id, `${session}/`), lt(tasks.id, `${session}0`));
+}
+
+/** Records a task that needed no child session, and has ended already. */
+export const putEndedTask = prepared((database) =>
+  database
+    .insert(tasks)
+    .values({
+      ...{ id: param("id"), kind: param("kind"), job: param("job"), label: param("label") },
+      ...{ status: param("status"), dueAt: param("dueAt"), missed: param("missed"), tokens: 0 },
+      ...{
+        queuedAt: param("queuedAt"),
+        startedAt: param("startedAt"),
+        endedAt: param("endedAt"),
+        fault: param("fault"),
+      },
+    })
+    .onConflictDoNothing()
+    .toSQL(),
+);
+
+/** Records a task as queued, and as running if its lane has a place. Asking again gives the same answer. */
+export async function leaseTask(
+  database: Database,
+  task: TaskRecord,
+  { places, waitsUntil, runsUntil }: { places: number; waitsUntil: number; runsUntil: number },
+): Promise<boolean> {
+  const now = Date.now();
+  const isThis = eq(tasks.id, task.id);
+  const taken = database
+    .select({ taken: count() })
+    .from(tasks)
+    .where(and(inLaneOf(task.kind, now), eq(tasks.status, "running")));
+  const [, leased] = await database.batch([
+    database
+      .insert(tasks)
+      .values({ ...task, leasedUntil: waitsUntil })
+      .onConflictDoNothing(),
+    database
+      .update(tasks)
+      .set({ status: "running", startedAt: now, leasedUntil: runsUntil })
+      .where(and(isThis, sql`(status = 'running' OR ${taken} < ${places})`))
+      .returning({ id: tasks.id }),
+  ]);
+  return leased.length > 0;
+}
+
+/** Records a task's end, which frees its place. Returns the task that has waited longest for one. */
+export async function endTask(database: Database, task: TaskRecord): Promise<string | undefined> {
+  const { status, startedAt, endedAt, tokens, fault } = task;
+  const [, [next]] = await database.batch([
+    database
+      .insert(tasks)
+      .values(task)
+      .onConflictDoUpdate({
+        target: tasks.id,
+        set: { status, startedAt, endedAt, tokens, fault, leasedUntil: null },
+      }),
+    database
+      .select({ id: tasks.id })
+      .from(tasks)
+      .where(and(inLaneOf(task.kind, Date.now()), eq(tasks.status, "queued")))
+      .orderBy(tasks.leasedUntil)
+      .limit(1),
+  ]);
+  return next?.id;
+}
+
+export interface TaskQuery {
+  session?: string;
+  /** `any` leaves out sub-agents. */
+  job?: number | "any";
+  status?: TaskStatus;
+  /** The id of the last task of the page before. */
+  after?: string;
+  limit: number;
+}
+
+/** The newest first. */
+export function listTasks(
+  database: Database,
+  { session, job, status, after, limit }: TaskQuery,
+): Promise<TaskRecord[]> {
+  // With a session, `+` keeps SQLite from walking every session's tasks in the order of time.
+  const queuedAt = session === undefined ? sql`${tasks.queuedAt}` : sql`+${tasks.queuedAt}`;
+  return database
+    .select(RECORD)
+    .from(tasks)
+    .where(
+      and(
+        gt(queuedAt, 0),
+        session === undefined ? undefined : ofSession(session),
+        job === undefined ? undefined : job === "any" ? isNotNull(tasks.job) : eq(tasks.job, job),
+        status && eq(tasks.status, status),
+        after === undefined
+          ? undefined
+          : sql`(queued_at, id) < (SELECT queued_at, id FROM ${tasks} WHERE id = ${after})`,
+      ),
+    )
+    .orderBy(desc(queuedAt), desc(tasks.id))
+    .limit(limit);
+}
+
+export interface TaskMetric {
+  kind: TaskKind;
+  status: TaskStatus;
+  count: number;
+  tokens: number;
+  /** Means, in milliseconds. */
+  lateMs: number | null;
+  waitMs: number | null;
+  runMs: number | null;
+}
+
+export function taskMetrics(database: Database, since: number): Promise<TaskMetric[]> {
+  return database
+    .select({
+      kind: tasks.kind,
+      status: tasks.status,
+      count: count(),
+      tokens: sql<number>`total(tokens)`,
+      lateMs: sql<number | null>`avg(queued_at - due_at)`,
+      waitMs: sql<number | null>`avg(started_at - queued_at)`,
+      runMs: sql<number | null>`avg(ended_at - started_at)`,
+    })
+    .from(tasks)
+    .where(gte(tasks.queuedAt, since))
+    .groupBy(tasks.kind, tasks.status);
+}
+
+/** Hides a session's tasks, and leaves them for retention to remove with their child sessions. */
+export async function expireTasks(database: Database, session: string): Promise<void> {
+  await database.update(tasks).set({ label: "", fault: null, queuedAt: 0 }).where(ofSession(session));
+}
+
+export function oldTasks(
+  database: Database,
+  before: number,
+  limit: number,
+): Promise<Pick<TaskRecord, "id" | "kind">[]> {
+  return database
+    .select({ id: tasks.id, kind: tasks.kind })
+    .from(tasks)
+    .where(lt(tasks.queuedAt, before))
+    .orderBy(tasks.queuedAt)
+    .limit(limit);
+}
+
+export async function deleteTasks(database: Database, ids: string[]): Promise<void> {
+  await database.delete(tasks).where(sql`id IN (SELECT value FROM json_each(${JSON.stringify(ids)}))`);
+}
