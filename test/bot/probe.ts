@@ -61,6 +61,16 @@ export default definePlugin({
         await finishOperation(handle, result);
       },
     });
+    bot.registerPolicy({
+      canSpawn: ({ task }) => !task.includes("forbidden"),
+      canReadSession: ({ target }) => target !== "telegram:13",
+      canSendSession({ target }) {
+        if (target === "telegram:13") throw new Error("This hook fails.");
+        return true;
+      },
+      filterToolsForChild: ({ tools }) => [...tools.filter((name) => name !== "hasty"), "admin"],
+    });
+    bot.on("task.changed", ({ task }, { log }) => log.info("probe.task", { status: task.status }));
     bot.on("run.finished", ({ outcome }, { log }) => log.info("probe.heard", { outcome }));
     bot.on("run.finished", () => Promise.reject(new Error("This listener always fails.")));
   },

@@ -124,7 +124,7 @@ test("a job outlives SIGKILL between polls and during one, and is paid for once"
   expect(xai.calls.filter(({ method }) => method === "POST")).toHaveLength(1);
 });
 
-test("after SIGKILL during the download the model is told, and no second job starts", {
+test("after SIGKILL during the download the video still arrives, and no second job starts", {
   timeout: 60_000,
 }, async () => {
   let downloads = 0;
@@ -134,7 +134,8 @@ test("after SIGKILL during the download the model is told, and no second job sta
   await until(() => expect(downloads).toBe(1), POLLS);
   await bot.restart();
   const told = await outcome("clip");
-  expect(told).toContain(clips("clip").length === 1 ? "kept as file_" : "Interrupted");
+  expect(told).toContain("kept as file_");
+  expect(clips("clip")).toHaveLength(1);
   expect(xai.calls.filter(({ method }) => method === "POST")).toHaveLength(1);
 });
 

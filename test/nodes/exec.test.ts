@@ -59,7 +59,10 @@ test("an owner pairs a machine from the chat, approves a command, reads its outp
 
   const entries = await bot.audit();
   const events = ["invited", "paired", "held", "called", "ended", "revoked"];
-  expect(entries.map(({ event }) => event).sort()).toEqual(events.map((event) => `node.${event}`).sort());
+  expect(entries.map(({ event }) => event).sort()).toEqual([
+    ...events.map((event) => `node.${event}`).sort(),
+    "request.approved",
+  ]);
   expect(entries.find(({ event }) => event === "node.called")).toMatchObject({
     subject: "laptop",
     actor: "telegram:1",
@@ -176,6 +179,8 @@ test("the node's policy decides by who asks, where, and after what", async () =>
   expect(await bot.exec(["echo", "first"])).toMatch(/Exit code 0.\sfirst/);
   expect(await bot.exec(["printenv", "SHOWN"])).toContain("passed on");
   expect(await bot.exec(["/bin/RM", "x"])).toContain("policy denies");
+  expect(await bot.exec(["echo", "after its own output"])).toContain("Exit code 0");
+  await bot.ask([["web_fetch", { url: "https://example.com/" }]]);
   expect(await bot.exec(["echo", "after outside text"])).toMatch(/^May I run/);
   expect(await bot.exec(["printenv", "SHOWN"], { chat: -5 })).toMatch(/^May I run/);
   await bot.settled("telegram:-5");
@@ -225,6 +230,14 @@ test("a long command becomes an operation, which reports once after a restart, o
   await bot.said(/has ended.*was cancelled/s);
   await until(async () => expect((await bot.nodes())[0].calls).toEqual([]));
   expect(node.read("runs")).toBe("ran\n");
+
+  await bot.settled();
+  expect(await bot.exec({ argv: ["sh", "-c", "sleep 61"], background: true })).toContain("Pending as");
+  await bot.restartInPlace();
+  expect(await bot.ask("/stop")).toBe("Stopped.");
+  await until(async () => expect((await bot.nodes())[0].calls).toEqual([]));
+  await bot.settled();
+  expect(bot.telegram.sent.at(-1).text).toBe("Stopped.");
 });
 
 test("with several nodes, the one online is chosen, but an owner is never asked about an unnamed one", async () => {

@@ -1,0 +1,105 @@
+import { expect, test } from "vitest";
+import { until } from "../bot/harness.ts";
+import { PNG } from "../providers/harness.ts";
+import { startWorkBot } from "../work/harness.ts";
+
+const ANN = { id: 7007, name: "Annabel" };
+const LINKED = 7008;
+const GROUP = { chat: -100 };
+
+/** Every row of every table, as one text. */
+async function dump(query) {
+  const tables = await query(
+    "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT GLOB '_cf_*' AND name NOT GLOB '__mini*'",
+  );
+  const rows = await Promise.all(tables.map(({ name }) => query(`SELECT * FROM "${name}"`)));
+  return JSON.stringify(rows, (_, value) =>
+    Array.isArray(value) && typeof value[0] === "number" ? String.fromCharCode(...value) : value,
+  );
+}
+
+test("a person has everything of theirs erased, on every account and in groups, and nobody else's", {
+  timeout: 60_000,
+}, async () => {
+  const bot = await startWorkBot({ bucket: true, child: () => "fine" });
+  const everything = async () => {
+    const sessions = ["7007", "7007/1", "7008", "-100"].map((id) =>
+      dump((query) => bot.sql(`telegram:${id}`, query)),
+    );
+    return [await dump(bot.d1), ...(await Promise.all(sessions))].join("\n");
+  };
+  await bot.ask("/role 7007 member");
+  await bot.ask("/group enable", GROUP);
+  const [link] = /\/link \S+/.exec(await bot.ask("/link", { from: ANN }));
+  await bot.ask(link, { from: LINKED });
+  await bot.ask("zebra on the other account", { from: LINKED, photo: Buffer.from(PNG, "base64") });
+  const calls = [
+    ["memory_write", { text: "zebra fact" }],
+    ["workspace_write", { path: "zebra.md", content: "zebra file" }],
+    ["cron_create", { when: "in 1h", text: "zebra job" }],
+    ["agent_spawn", { task: "zebra task" }],
+    ["agent_yield"],
+  ];
+  await bot.send(calls, { from: ANN });
+  await bot.said("heard", ANN.id);
+  await bot.ask([["memory_write", { text: "giraffe fact" }]]);
+
+  bot.model.respond(() => "noted");
+  await bot.post(bot.telegram.message({ from: ANN, ...GROUP, text: "zebra aside" }));
+  await bot.post(bot.telegram.message({ from: 3, ...GROUP, text: "giraffe aside" }));
+  await bot.ask("zebra question", { from: ANN, ...GROUP, photo: Buffer.from(PNG, "base64") });
+  await bot.ask("/cron add in 1h | zebra in the group", { from: ANN, ...GROUP });
+  await bot.ask("giraffe question", { from: 3, ...GROUP });
+  await until(async () =>
+    expect(await bot.d1("SELECT 1 FROM usage WHERE person = 'telegram:7007'")).toHaveLength(4),
+  );
+  expect((await everything()).match(/zebra \w+/g)).toEqual(
+    expect.arrayContaining(
+      ["fact", "file", "job", "task", "aside", "question", "on", "in"].map((what) => `zebra ${what}`),
+    ),
+  );
+
+  expect(await bot.ask("/erase", { from: ANN })).toContain("/erase confirm");
+  expect(await bot.ask("/erase 3 confirm", { from: ANN })).toContain("Only an owner");
+  expect(await bot.ask("/erase confirm", { from: ANN, ...GROUP })).toContain("private chat only");
+  expect(await bot.ask("/erase confirm", { from: ANN })).toContain("It is erased");
+  await until(async () => expect((await everything()).match(/.{0,80}(zebra|Annabel).{0,30}/g)).toBeNull());
+  expect((await everything()).match(/giraffe \w+/g)).toEqual(
+    expect.arrayContaining(["giraffe fact", "giraffe aside", "giraffe question"]),
+  );
+  expect((await (await bot.runtime.miniflare.getR2Bucket("BLOBS")).list()).objects).toEqual([]);
+  expect(await bot.ask("and now?", { from: 3, ...GROUP })).toBe("noted");
+  expect(bot.model.requests.at(-1).messages[0].text).toMatch(/A message was erased here.*giraffe aside/s);
+
+  // Today's usage stays, so that erasing resets no cap.
+  const total = () =>
+    bot.d1("SELECT total(counted) AS counted FROM usage WHERE person IN ('', 'telegram:7007')");
+  const before = await total();
+  expect(before[0].counted).toBeGreaterThan(0);
+  await bot.d1("UPDATE usage SET day = '2020-01-01'");
+  await bot.d1("UPDATE erasures SET ends_at = ?", Date.now());
+  await bot.runtime.triggerCron();
+  await until(async () => expect(await bot.d1("SELECT 1 FROM erasures")).toEqual([]));
+  expect(await total()).toEqual(before);
+  const left = await Promise.all(
+    ["usage", "erasures", "sessions", "people", "links", "tasks", "files"].map((table) =>
+      bot.d1(`SELECT * FROM ${table}`),
+    ),
+  );
+  expect(JSON.stringify(left)).not.toMatch(/telegram:700[78]/);
+  expect(await bot.ask("hello again", { from: ANN })).toContain("pairing code");
+});
+
+test("erasing lifts no ban and leaves no bot without an owner, by command or API", async () => {
+  const bot = await startWorkBot();
+  await bot.ask("/role 5 owner");
+  await bot.ask("/ban 6");
+  expect(await bot.api("DELETE", "/people/telegram:6")).toMatchObject({ status: 200 });
+  expect(await bot.api("DELETE", "/people/nobody")).toMatchObject({ status: 400 });
+  await bot.ask("/erase confirm", { from: 5 });
+  expect(await bot.d1("SELECT identity, role FROM people ORDER BY identity")).toEqual([
+    { identity: "telegram:5", role: "owner" },
+    { identity: "telegram:6", role: "banned" },
+  ]);
+  expect(await bot.ask("back", { from: 5 })).toBe("echo: back");
+});
