@@ -233,6 +233,7 @@ test("a long command becomes an operation, which reports once after a restart, o
 
   await bot.settled();
   expect(await bot.exec({ argv: ["sh", "-c", "sleep 61"], background: true })).toContain("Pending as");
+  await bot.settled();
   await bot.restartInPlace();
   expect(await bot.ask("/stop")).toBe("Stopped.");
   await until(async () => expect((await bot.nodes())[0].calls).toEqual([]));
