@@ -85,12 +85,21 @@ export interface Ran {
   /** How it ended, as a sentence. */
   ending: string;
   exitCode: number | null;
+  signalCode: NodeJS.Signals | null;
+}
+
+export interface RunOptions {
+  cwd: string;
+  env: NodeJS.ProcessEnv;
+  signal: AbortSignal;
+  /** Kills what is left of its process group when it ends. */
+  leavesNothing?: boolean;
 }
 
 /** Runs a program with no shell and no input. If the signal aborts, its whole tree is ended first. */
 export async function runProgram(
   [name, ...args]: [string, ...string[]],
-  { cwd, env, signal }: { cwd: string; env: NodeJS.ProcessEnv; signal: AbortSignal },
+  { cwd, env, signal, leavesNothing }: RunOptions,
 ): Promise<Ran> {
   signal.throwIfAborted();
   const child = spawn(findProgram(name, cwd), args, {
@@ -112,6 +121,7 @@ export async function runProgram(
   };
   signal.addEventListener("abort", kill, { once: true });
   child.once("exit", () => {
+    if (leavesNothing && child.pid) signalAll([-child.pid], "SIGKILL");
     draining = setTimeout(() => pipes.map((pipe) => pipe.destroy()), DRAIN_MS);
   });
   try {
@@ -123,5 +133,5 @@ export async function runProgram(
   }
   const { exitCode, signalCode } = child;
   const ending = exitCode === null ? `Ended by ${signalCode}.` : `Exit code ${exitCode}.`;
-  return { output: output.toString(), ending, exitCode };
+  return { output: output.toString(), ending, exitCode, signalCode };
 }
