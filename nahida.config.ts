@@ -5,6 +5,7 @@ import browser from "./src/plugins/browser/index.ts";
 import code from "./src/plugins/code/index.ts";
 import commands from "./src/plugins/commands/index.ts";
 import cron from "./src/plugins/cron/index.ts";
+import gateway from "./src/plugins/gateway/index.ts";
 import generate from "./src/plugins/generate/index.ts";
 import mcp from "./src/plugins/mcp/index.ts";
 import memory from "./src/plugins/memory/index.ts";
@@ -38,5 +39,6 @@ export default defineConfig({
     mcp,
     nodes,
     browser,
+    gateway,
   ],
 });

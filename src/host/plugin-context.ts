@@ -79,6 +79,7 @@ export function permittedServices(plugin: Plugin, services: Services): Services 
     people: permitted("people"),
     memory: permitted("memory"),
     nodes: permitted("nodes"),
+    settings: permitted("settings"),
     jobs: permitted("jobs"),
     agents: permitted("agents"),
     sessions: permitted("sessions"),

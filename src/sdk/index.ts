@@ -13,6 +13,7 @@ export * from "./plugin.ts";
 export * from "./provider.ts";
 export * from "./services.ts";
 export * from "./sessions.ts";
+export * from "./settings.ts";
 export * from "./tasks.ts";
 export * from "./texts.ts";
 export * from "./tool.ts";

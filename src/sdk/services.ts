@@ -4,6 +4,7 @@ import type { MemoryService } from "./memory.ts";
 import type { NodeService } from "./nodes.ts";
 import type { ReasoningLevel, Usage } from "./provider.ts";
 import type { SessionsService } from "./sessions.ts";
+import type { SettingsService } from "./settings.ts";
 import type { AgentService } from "./tasks.ts";
 import type { Language } from "./texts.ts";
 import type { WorkspaceService } from "./workspace.ts";
@@ -188,6 +189,7 @@ export interface Services {
   people: PeopleService;
   memory: MemoryService;
   nodes: NodeService;
+  settings: SettingsService;
   jobs: JobService;
   agents: AgentService;
   sessions: SessionsService;

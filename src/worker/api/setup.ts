@@ -1,12 +1,12 @@
-import { version } from "nahida:project";
 import { type Channel, explain, LANGUAGES, type PluginContext } from "nahida-sdk";
 import * as z from "zod";
 import { hashOfCode, newSecretCode } from "../../core/codes.ts";
 import { DAY, withTimeout } from "../../core/time.ts";
 import { freshBot } from "../../durable/current-bot.ts";
 import { askForLists } from "../../durable/current-tools.ts";
-import { type Env, system } from "../../durable/env.ts";
+import type { Env } from "../../durable/env.ts";
 import { ownersOf } from "../../durable/session/sending/owners.ts";
+import { summaryOf, toolListProblems } from "../../durable/status.ts";
 import { surroundingsOf } from "../../durable/surroundings.ts";
 import { type Bot, registry } from "../../host/bot.ts";
 import { configuredChannels } from "../../host/channels.ts";
@@ -81,13 +81,6 @@ async function connect(
   return report;
 }
 
-async function toolListProblems(env: Env, { servers }: Bot): Promise<string[]> {
-  if (servers.length === 0) return [];
-  return (await system(env).toolLists({ fetch: "none" })).flatMap(({ source, server, error, problems }) =>
-    [...(error ? [error] : []), ...problems].map((problem) => `The ${source} server ${server}: ${problem}`),
-  );
-}
-
 export const status = route({
   method: "get",
   path: "/status",
@@ -95,10 +88,8 @@ export const status = route({
   output: z.object({ version: z.string(), channels: z.array(z.string()), claimed: z.boolean(), ...common }),
   async handle(_, { env }) {
     const bot = await freshBot(env);
-    const channels = configuredChannels(bot).map(({ item }) => item.id);
-    const model = bot.models.primary?.spec ?? null;
     const problems = [...bot.problems, ...(await toolListProblems(env, bot))];
-    return { version, model, channels, claimed: await isClaimed(env, bot), problems };
+    return { ...summaryOf(bot), claimed: await isClaimed(env, bot), problems };
   },
 });
 

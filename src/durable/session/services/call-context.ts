@@ -18,6 +18,7 @@ import { groupService, peopleService } from "./people.ts";
 import { sendingService } from "./sending.ts";
 import { sessionService } from "./session.ts";
 import { sessionsService } from "./sessions.ts";
+import { settingsService } from "./settings.ts";
 import { workspaceOf } from "./workspace.ts";
 
 function usageService(session: Session, standing: Admitted): UsageService {
@@ -76,6 +77,7 @@ export function callContext(
     jobs: jobService(session, standing, { isSuspect, taint: () => session.taint() }),
     agents: agentService(session, standing, signal),
     sessions: sessionsService(session, standing, isSuspect),
+    settings: settingsService(session, standing, isApproved),
     nodes: nodeService(session, standing, { plugin, signal, isApproved, isSuspect }),
   };
   return {
