@@ -6,6 +6,7 @@ import { groupDay } from "./group.ts";
 import { longHistory } from "./history.ts";
 import { isolate } from "./isolate.ts";
 import { markdown } from "./markdown.ts";
+import { nodes } from "./nodes.ts";
 import { profile } from "./profile.ts";
 import { recall } from "./recall.ts";
 import { recovery } from "./recovery.ts";
@@ -22,6 +23,7 @@ const CASES: Record<string, (rounds: number) => Promise<string>> = {
   group: async () => table({ base: "Free, a day", bot: "Used" }, await groupDay()),
   markdown: async (rounds) => table({ base: "At 10 KB", bot: "At 100 KB" }, await markdown(rounds)),
   isolate: async (rounds) => table({ base: "Limit (MB)", bot: "Peak (MB)" }, await isolate(rounds)),
+  nodes: async (rounds) => table({ base: "Direct", bot: "Through a node" }, await nodes(rounds)),
   profile,
 };
 

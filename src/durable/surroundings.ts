@@ -3,6 +3,7 @@ import type { Log } from "../core/log.ts";
 import type { Bot } from "../host/bot.ts";
 import type { Surroundings } from "../host/plugin-context.ts";
 import type { Env } from "./env.ts";
+import { fetchWithRelays } from "./gateway/relay/fetch.ts";
 
 export function surroundingsOf(
   env: Env,
@@ -13,7 +14,7 @@ export function surroundingsOf(
   return {
     bot,
     log,
-    fetch: counted(fetch),
+    fetch: counted(fetchWithRelays(env)),
     fetchPublic: counted((input, init) => env.PUBLIC_NETWORK?.fetch(input, init) ?? fetch(input, init)),
     async callSocket(path, call) {
       // An error would lose its class on the way, so the gateway answers with a status.

@@ -9,7 +9,7 @@ import { credentialsFor } from "./credentials.ts";
 import { EXIT } from "./exit-codes.ts";
 import { install } from "./install.ts";
 import { runNode } from "./node.ts";
-import { readOffers } from "./settings.ts";
+import { readOffers, readRelays } from "./settings.ts";
 
 const USAGE = `Usage: nahida node run|install [options]
 
@@ -69,6 +69,7 @@ export async function nodeCommand(args: string[]): Promise<void> {
   const { home, allow, trust } = options;
   // Before pairing, so that a mistake in the file does not use up the code.
   const offers = readOffers(home, CAPABILITIES);
+  const relays = readRelays(home);
   const credentials = await credentialsFor(home, options.url, options.pair);
   if (options.command === "install") {
     const program = [process.execPath, realpathSync(process.argv[1] ?? "")];
@@ -79,6 +80,6 @@ export async function nodeCommand(args: string[]): Promise<void> {
   const policy = offers.get("exec")?.policy;
   policy?.allow.push(...allow.map((program) => [program]));
   policy?.trust.push(...trust.map((program) => [program]));
-  await runNode({ home, credentials, offers, signal: stopSignal(), log: console.log });
+  await runNode({ home, credentials, offers, relays, signal: stopSignal(), log: console.log });
   console.log("Stopped.");
 }

@@ -32,6 +32,8 @@ export interface LinkOptions {
   token(): string;
   hello: Frame<"hello">;
   receive(frame: EdgeFrame, bytes: Uint8Array): void;
+  /** A connection that the bot had welcomed has ended. */
+  lost?(): void;
   log(line: string): void;
 }
 
@@ -56,6 +58,7 @@ export class Link {
     for (let failures = 0; !signal.aborted; failures++) {
       const startedAt = Date.now();
       const { cause, wasWelcomed } = await this.#connect(signal);
+      if (wasWelcomed) this.#options.lost?.();
       if (signal.aborted) return;
       if (cause instanceof ApiError) {
         const hasRival = cause.code === "replaced" && Date.now() - replacedAt < RIVAL_MS;

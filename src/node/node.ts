@@ -6,18 +6,22 @@ import { explain } from "../sdk/errors.ts";
 import { Calls } from "./calls.ts";
 import { type Credentials, saveCredentials } from "./credentials.ts";
 import { Link } from "./link.ts";
+import { Relays } from "./relays/index.ts";
+import type { RelaySettings } from "./relays/settings.ts";
 import type { Offer } from "./settings.ts";
 
 export interface NodeOptions {
   home: string;
   credentials: Credentials;
   offers: Map<string, Offer>;
+  relays?: Map<string, RelaySettings>;
   signal: AbortSignal;
   log(line: string): void;
 }
 
 /** Serves the bot until the signal aborts, or the bot turns the node away. Running calls end with it. */
-export async function runNode({ home, credentials, offers, signal, log }: NodeOptions): Promise<void> {
+export async function runNode(options: NodeOptions): Promise<void> {
+  const { home, credentials, offers, signal, log } = options;
   const { url, name } = credentials;
   let { token } = credentials;
   const link = new Link({
@@ -33,10 +37,12 @@ export async function runNode({ home, credentials, offers, signal, log }: NodeOp
       capabilities: [...offers.keys()],
     },
     receive,
+    lost: () => relays.lost(),
     log,
   });
   const bodies = new Bodies((frame, bytes) => link.send(frame, bytes));
   const calls = new Calls({ offers, home, bodies, send: (answer) => link.send(answer), log });
+  const relays: Relays = new Relays(options.relays ?? new Map(), { home, bodies, link, log });
 
   function renew(renewed: string): void {
     token = renewed;
@@ -53,6 +59,7 @@ export async function runNode({ home, credentials, offers, signal, log }: NodeOp
         renew(frame.token);
         bodies.resume();
         log(`Connected to ${url} as ${name}.`);
+        relays.receive(frame);
         break;
       case "token":
         renew(frame.token);
@@ -65,6 +72,11 @@ export async function runNode({ home, credentials, offers, signal, log }: NodeOp
         break;
       case "cancel":
         calls.cancel(frame.id);
+        break;
+      case "request":
+      case "abort":
+      case "ack":
+        relays.receive(frame);
         break;
       case "read":
       case "chunk":
@@ -80,6 +92,7 @@ export async function runNode({ home, credentials, offers, signal, log }: NodeOp
   try {
     if (!signal.aborted) await link.keep(leaving.signal);
   } finally {
+    relays.close();
     await leave();
     bodies.abort("The node was stopped.");
     await Promise.all(Array.from(offers.values(), ({ capability }) => capability.close?.()));

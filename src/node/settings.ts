@@ -4,6 +4,7 @@ import * as z from "zod";
 import { explain, SettingsError } from "../sdk/errors.ts";
 import type { Capability } from "./capability.ts";
 import { type Policy, policySchema } from "./policy.ts";
+import { type RelaySettings, relaysSchema } from "./relays/settings.ts";
 import { readTextFile } from "./text-file.ts";
 
 /** A capability as this machine's owner has set it up. */
@@ -27,25 +28,32 @@ function readYaml(path: string): unknown {
   }
 }
 
+function checked<Value>(path: string, schema: z.ZodType<Value>, value: unknown, where = ""): Value {
+  const parsed = schema.safeParse(value);
+  if (parsed.success) return parsed.data;
+  throw new SettingsError(`${path} is wrong${where}.\n${z.prettifyError(parsed.error)}`);
+}
+
+/** Reads the `relays` of node.yaml. */
+export function readRelays(home: string): Map<string, RelaySettings> {
+  const path = join(home, "node.yaml");
+  return new Map(Object.entries(checked(path, z.object({ relays: relaysSchema }), readYaml(path)).relays));
+}
+
 /** Reads node.yaml: a section for each capability, with its `policy` beside its own settings. */
 export function readOffers(home: string, capabilities: Capability[]): Map<string, Offer> {
   const path = join(home, "node.yaml");
   if (readTextFile(join(home, "node.yml")) !== undefined) {
     throw new SettingsError(`${join(home, "node.yml")} would be ignored.`, { fix: `Name it ${path}.` });
   }
-  function checked<Value>(schema: z.ZodType<Value>, value: unknown, where = ""): Value {
-    const parsed = schema.safeParse(value);
-    if (parsed.success) return parsed.data;
-    throw new SettingsError(`${path} is wrong${where}.\n${z.prettifyError(parsed.error)}`);
-  }
-
   const section = z.looseObject({ policy: policySchema.prefault({}) }).optional();
-  const file = z.strictObject(Object.fromEntries(capabilities.map(({ name }) => [name, section])));
-  const sections = checked(file, readYaml(path));
+  const names = [...capabilities.map(({ name }) => name), "relays"];
+  const file = z.strictObject(Object.fromEntries(names.map((name) => [name, section])));
+  const sections = checked(path, file, readYaml(path));
   const offers = new Map<string, Offer>();
   for (const capability of capabilities) {
     const { policy = policySchema.parse({}), ...own } = sections[capability.name] ?? {};
-    const settings = checked(capability.settings, own, ` under ${capability.name}`);
+    const settings = checked(path, capability.settings, own, ` under ${capability.name}`);
     if (capability.isOffered?.(settings) ?? true)
       offers.set(capability.name, { capability, settings, policy });
   }

@@ -15,6 +15,13 @@ export const PING_SECONDS = 30;
 export const MAX_OPEN_CALLS = 32;
 export const MAX_CALL_SECONDS = 86_400;
 
+export const MAX_OPEN_REQUESTS = 64;
+/** In one frame. Each may cost the gateway a fetch, of the 50 that it has for a message. */
+export const MAX_EVENTS = 40;
+/** As for the body of a webhook. */
+export const MAX_EVENT_BYTES = 1_000_000;
+export const MAX_HELD_LINES = 500;
+
 export const NODE_NAME = /^[a-z0-9][a-z0-9-]{0,31}$/;
 
 /** Why a connection is ended, and the code that it is closed with. */
@@ -40,6 +47,7 @@ export type FailureCode =
   | "timed_out"
   | "interrupted"
   | "too_large"
+  | "unreachable"
   | "failed";
 
 /**
@@ -53,6 +61,9 @@ const id = z.string().regex(/^[\w-]{1,64}$/);
 const word = z.string().regex(/^[\w.:+-]{1,64}$/);
 const offset = z.int().min(0);
 const request = { id, capability: word, input: z.unknown(), authority };
+const headers = z.array(z.tuple([z.string(), z.string()]));
+/** Events that keep their order: those of one chat. It is empty for an event whose chat is not known. */
+const line = z.string().max(300);
 
 function frame<Type extends string, Shape extends z.ZodRawShape>(type: Type, shape: Shape) {
   return z.object({ type: z.literal(type), ...shape });
@@ -75,6 +86,14 @@ export const nodeFrame = z.discriminatedUnion("type", [
   frame("renew", {}),
   frame("result", { id, text: z.string(), data: z.unknown().optional(), hasBody: z.boolean().optional() }),
   frame("failure", { id, code: word, message: z.string() }),
+  frame("response", { id, status: z.int().min(200).max(599), headers, hasBody: z.boolean() }),
+  frame("events", {
+    id,
+    relay: word,
+    sizes: z.array(z.int().min(0).max(MAX_EVENT_BYTES)).max(MAX_EVENTS),
+    held: z.array(line).max(MAX_HELD_LINES),
+    dropped: z.int().min(0),
+  }),
   ...bodyFrames,
 ]);
 
@@ -88,6 +107,9 @@ export const edgeFrame = z.discriminatedUnion("type", [
     hasBody: z.boolean().optional(),
   }),
   frame("cancel", { id }),
+  frame("request", { id, relay: word, method: z.string(), path: z.string(), headers, hasBody: z.boolean() }),
+  frame("abort", { id }),
+  frame("ack", { id, failed: z.array(z.object({ index: offset, line })), error: z.string().optional() }),
   frame("error", { code: word, message: z.string() }),
   ...bodyFrames,
 ]);

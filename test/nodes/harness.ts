@@ -1,6 +1,14 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import {
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readFileSync,
+  realpathSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
 import { connect, createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -26,7 +34,8 @@ export async function startNodeBot(options) {
   );
   return Object.assign(bot, {
     exec: (input, options) => bot.ask([["exec", Array.isArray(input) ? { argv: input } : input]], options),
-    pairingCode: async (name = "home") => (await bot.api("POST", "/nodes/pairings", { name })).code,
+    pairingCode: async (name = "home", relays = []) =>
+      (await bot.api("POST", "/nodes/pairings", { name, relays })).code,
     nodes: async () => (await bot.api("GET", "/nodes")).nodes,
     audit: async (query = "") => (await bot.api("GET", `/audit?${query}`)).entries.reverse(),
     /** Waits for a message with this in it. */
@@ -107,15 +116,25 @@ export async function machineFor(bot) {
 }
 
 /** The real node process, paired and online. */
-export async function startNode(bot, { name = "home", url = bot.runtime.url, args = [], env } = {}) {
+export async function startNode(
+  bot,
+  { name = "home", url = bot.runtime.url, args = [], env, yaml, relays } = {},
+) {
   const machine = await machineFor(bot);
-  const node = machine.launch(["run", "--url", url, "--pair", await bot.pairingCode(name), ...args], env);
+  if (yaml) {
+    mkdirSync(machine.home);
+    writeFileSync(join(machine.home, "node.yaml"), JSON.stringify(yaml));
+  }
+  const node = machine.launch(
+    ["run", "--url", url, "--pair", await bot.pairingCode(name, relays), ...args],
+    env,
+  );
   await node.connected();
   return Object.assign(node, machine);
 }
 
-export async function tokenFor(bot, name) {
-  const body = JSON.stringify({ code: await bot.pairingCode(name) });
+export async function tokenFor(bot, name, relays = []) {
+  const body = JSON.stringify({ code: await bot.pairingCode(name, relays) });
   return (await (await bot.fetch("/gateway/node/pair", { method: "POST", body })).json()).token;
 }
 

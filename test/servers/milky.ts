@@ -1,6 +1,7 @@
 import { text } from "node:stream/consumers";
 import * as types from "@saltify/milky-types";
 import { expect } from "vitest";
+import { WebSocketServer } from "ws";
 import { messageOf, piecesOf, segmentsOf } from "./qq/milky-wire.ts";
 import { bytesOf, createWorld, listen, NICKNAME, Refused, SELF } from "./qq/world.ts";
 
@@ -113,11 +114,19 @@ export async function startMilkyServer(dialect: (typeof MILKY_DIALECTS)[number])
     else json(fault ?? run(action, body));
   });
 
+  const stream = new WebSocketServer({
+    server: server.http,
+    path: "/event",
+    verifyClient: ({ req }) => req.headers.authorization === `Bearer ${milky.accessToken}`,
+  });
+
   const milky = Object.assign(world, {
     channel: "milky",
     url: server.url,
     accessToken: "milky-access-token",
+    /** While it has no address, events go to those who listen on the WebSocket, and are lost to any other. */
     webhook: { url: "", token: "" },
+    listeners: stream.clients,
     /** What goes wrong with a call: an HTTP status, an answer, or a connection that `breaks before` or `after`. */
     fault: (_action: string): number | string | object | undefined => undefined,
 
@@ -125,6 +134,10 @@ export async function startMilkyServer(dialect: (typeof MILKY_DIALECTS)[number])
     async emit(event_type: string, data: object, token = milky.webhook.token) {
       const event = { time: Math.floor(Date.now() / 1000), self_id: SELF, event_type, data };
       const body = Buffer.from(JSON.stringify(event));
+      if (!milky.webhook.url) {
+        for (const listener of stream.clients) listener.send(body, { binary: false });
+        return 200;
+      }
       const headers = { authorization: `Bearer ${token}`, "content-type": "application/json" };
       const response = await (dialect === "lagrange"
         ? fetch(`${milky.webhook.url}?token=${token}`, { method: "POST", body })
@@ -154,6 +167,7 @@ export async function startMilkyServer(dialect: (typeof MILKY_DIALECTS)[number])
     echoed: () => Promise.all(echoes),
     async close() {
       await milky.echoed().finally(() => {
+        for (const listener of stream.clients) listener.terminate();
         server.close();
         world.cdn.close();
       });

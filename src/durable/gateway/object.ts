@@ -3,10 +3,9 @@ import type { Actor } from "../audit.ts";
 import type { Env } from "../env.ts";
 import type { CallOrder, Order, Reply } from "./node/calls.ts";
 import { NodeGateway } from "./node/gateway.ts";
+import { NODE_PREFIX } from "./node/names.ts";
 import { PluginSocket, type SocketAnswer, type SocketCall } from "./plugin-socket.ts";
-
-/** No plugin's socket can have a colon in its path. */
-export const NODE_PREFIX = "node:";
+import { RELAY_PATH } from "./relay/requests.ts";
 
 /** One socket that a node or a server has dialled. The object hibernates while it is idle. */
 export class GatewayDurableObject extends DurableObject<Env> {
@@ -16,7 +15,9 @@ export class GatewayDurableObject extends DurableObject<Env> {
 
   /** The Worker has checked the secret, or the token's signature. */
   override fetch(request: Request): Response | Promise<Response> {
-    return this.#party.accept(request);
+    // The Worker passes on no request with this path, so only the bot's own code can make one.
+    const isRelayed = new URL(request.url).pathname === RELAY_PATH;
+    return isRelayed ? this.#node.relay(request) : this.#party.accept(request);
   }
 
   override webSocketMessage(socket: WebSocket, message: string | ArrayBuffer): Promise<void> {
@@ -62,6 +63,10 @@ export class GatewayDurableObject extends DurableObject<Env> {
 
   cancelNode(by: Actor, id?: string): number {
     return this.#node.cancel(by, id);
+  }
+
+  abortRelayed(id: string): void {
+    this.#node.abortRelayed(id);
   }
 
   get #node(): NodeGateway {

@@ -26,6 +26,7 @@ export async function listen(handle) {
   const server = createServer(handle);
   await once(server.listen(0, "127.0.0.1"), "listening");
   return {
+    http: server,
     url: `http://127.0.0.1:${(server.address() as { port: number }).port}`,
     close: () => void server.close().closeAllConnections(),
   };

@@ -8,7 +8,8 @@ import { deleteNode, listNodeNames, openNodeCode, redeemNodeCode } from "../../.
 import { type Actor, audit } from "../../audit.ts";
 import { recentBot } from "../../current-bot.ts";
 import type { Env } from "../../env.ts";
-import { type GatewayDurableObject, NODE_PREFIX } from "../object.ts";
+import type { GatewayDurableObject } from "../object.ts";
+import { NODE_PREFIX } from "./names.ts";
 
 const CODE_LIFE = 10 * MINUTE;
 /** Listing asks each node's gateway, and an invocation may make 1,000 such calls. */

@@ -6,6 +6,8 @@ import { decode, encode, ProtocolError } from "../../../protocol/wire.ts";
 import { type Actor, forAudit } from "../../audit.ts";
 import { logOf, recentBot } from "../../current-bot.ts";
 import type { Env } from "../../env.ts";
+import { RelayedEvents } from "../relay/events.ts";
+import { RelayedRequests } from "../relay/requests.ts";
 import { type CallOrder, Calls, failure, OFFLINE, type Order, type Reply, summaryOf } from "./calls.ts";
 import { Connection } from "./connection.ts";
 import { signToken, verifiedClaims } from "./tokens.ts";
@@ -29,6 +31,8 @@ interface Pairing {
 /** All that the bot knows of one node, and the only way to it. */
 export class NodeGateway {
   readonly #calls: Calls;
+  readonly #requests: RelayedRequests;
+  readonly #events: RelayedEvents;
   readonly #name: string;
   readonly #env: Env;
   readonly #storage: DurableObjectStorage;
@@ -43,6 +47,8 @@ export class NodeGateway {
     this.#storage = ctx.storage;
     this.#connection = new Connection(ctx);
     this.#calls = new Calls(name, env, ctx.storage, this.#connection);
+    this.#requests = new RelayedRequests(this.#connection, this.#calls.bodies, () => this.#isOnlineSoon());
+    this.#events = new RelayedEvents(name, env, this.#connection);
   }
 
   get #pairing(): Pairing | undefined {
@@ -64,6 +70,7 @@ export class NodeGateway {
   async revoke(): Promise<void> {
     this.#storage.kv.delete(KEY);
     this.#connection.close("revoked", REVOKED);
+    this.#requests.dropLost();
     await this.#calls.abandon(
       failure("interrupted", "It was revoked during this call, whose outcome is unknown."),
     );
@@ -115,6 +122,14 @@ export class NodeGateway {
     return this.#calls.cancel(by, id);
   }
 
+  relay(request: Request): Promise<Response> {
+    return this.#requests.send(request, this.#pairing?.relays);
+  }
+
+  abortRelayed(id: string): void {
+    this.#requests.abort(id);
+  }
+
   async accept(request: Request): Promise<Response> {
     const claims = await verifiedClaims(this.#env, request);
     if (claims && claims.pairing === this.#pairing?.id) return this.#connection.accept();
@@ -140,6 +155,7 @@ export class NodeGateway {
     logOf(this.#env).info("node.disconnected", { node: this.#name });
     if (pairing) this.#save({ ...pairing, lastSeenAt: this.#connection.heardAt(socket) });
     if (socket.readyState !== WebSocket.CLOSED) socket.close(1000);
+    this.#requests.dropLost();
   }
 
   alarm(): Promise<void> {
@@ -162,8 +178,13 @@ export class NodeGateway {
         this.#connection.send({ type: "token", token: await this.#token(pairing) });
         return false;
       case "result":
-      case "failure":
         return this.#calls.answer(frame);
+      case "failure":
+        return this.#requests.answer(frame) || this.#calls.answer(frame);
+      case "response":
+        return this.#requests.answer(frame);
+      case "events":
+        return this.#events.take(frame, bytes, pairing.relays);
       case "read":
       case "chunk":
       case "stop":
@@ -178,6 +199,7 @@ export class NodeGateway {
     socket.send(encode({ type: "welcome", protocol: PROTOCOL, token, relays: pairing.relays }));
     this.#connection.greet(socket, hello.instance);
     logOf(this.#env).info("node.connected", { node: this.#name });
+    this.#requests.dropLost();
     this.#greeted.resolve();
     this.#greeted = Promise.withResolvers();
     await this.#calls.resume();

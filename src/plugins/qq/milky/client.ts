@@ -19,6 +19,9 @@ export class MilkySilence extends ChannelError {
 /** The silence of a server that may still be at work on the call. */
 export class MilkyDelay extends MilkySilence {}
 
+/** The silence after a call that is known to have gone out. */
+export class MilkyBreak extends MilkySilence {}
+
 const answerSchema = z.object({
   status: z.string(),
   retcode: z.number(),
@@ -66,7 +69,9 @@ async function post(context: Context, action: string, input: object, seconds: nu
     await response.body?.cancel();
     throw errorFor(action, response);
   } catch (error) {
-    if (error instanceof ChannelError) throw error;
+    if (error instanceof MilkySilence || error instanceof QqDoubt) throw error;
+    if (error instanceof ChannelError)
+      throw error.mayHaveArrived ? new MilkyBreak(action, error.message) : error;
     if (late.signal.aborted) throw new MilkyDelay(action, `${seconds} s have passed.`);
     throw new MilkySilence(action, explain(error));
   } finally {

@@ -20,6 +20,16 @@ export async function addressOf(ref: Ref, context: Context): Promise<string> {
   return (await callApi(context, action, ref, fileUrlSchema)).download_url;
 }
 
+const LOOPBACK = /^(localhost|127(\.\d+){3}|0\.0\.0\.0|\[::1\])$/;
+
+/** A server that is reached through a relay or a tunnel still calls its own machine 127.0.0.1. */
+function fromHere(address: string, { baseUrl = "", mediaOrigin }: Config): string {
+  const url = URL.parse(address);
+  const isLocal = (given: string): boolean => LOOPBACK.test(URL.parse(given)?.hostname ?? "");
+  if (!url || !isLocal(address) || isLocal(baseUrl)) return address;
+  return new URL(mediaOrigin ?? baseUrl).origin + url.pathname + url.search;
+}
+
 export const protocol: Protocol<Config> = {
   id: "milky",
   login,
@@ -36,5 +46,6 @@ export const protocol: Protocol<Config> = {
       segments: segmentsIn(segments),
     }));
   },
-  download: async (ref, context) => fetchMedia(await addressOf(JSON.parse(ref), context), context),
+  download: async (ref, context) =>
+    fetchMedia(fromHere(await addressOf(JSON.parse(ref), context), context.config), context),
 };

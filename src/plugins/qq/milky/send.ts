@@ -2,7 +2,7 @@ import { ChannelError, type Sent } from "nahida-sdk";
 import * as z from "zod";
 import { QqDoubt } from "../errors.ts";
 import { type DataUri, type Outgoing, type Peer, SECONDS, secondsToSend, target } from "../protocol.ts";
-import { callApi, MilkyDelay, MilkySilence } from "./client.ts";
+import { callApi, MilkyBreak, MilkyDelay, MilkySilence } from "./client.ts";
 import type { Context } from "./config.ts";
 import { historyPage } from "./history.ts";
 import { segmentsIn } from "./messages.ts";
@@ -31,7 +31,7 @@ export async function login(context: Context): Promise<{ id: number; name: strin
 
 /**
  * Learns what became of a send that got no answer. The outbox tries again if
- * the server is down or the chat's history lacks the `words`. Where nothing tells, the send is given up.
+ * the server was down or the chat's history lacks the `words`. Where nothing tells, the send is given up.
  */
 async function settle(
   silence: MilkySilence,
@@ -40,9 +40,10 @@ async function settle(
   context: Context,
 ): Promise<Sent> {
   const self = await login(context).catch(() => undefined);
-  if (!self) throw new ChannelError(silence.message, { fix: silence.fix });
+  if (!self && !(silence instanceof MilkyBreak))
+    throw new ChannelError(silence.message, { fix: silence.fix });
   const doubt = new QqDoubt(`${silence.message} It may have arrived, so it is not sent again.`);
-  if (words === "" || silence instanceof MilkyDelay) throw doubt;
+  if (!self || words === "" || silence instanceof MilkyDelay) throw doubt;
 
   await new Promise((resolve) => setTimeout(resolve, SETTLE_MS));
   const latest = await historyPage(peer, { limit: 30, seconds: SECONDS.asking }, context).catch(() => {
