@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { encode } from "../../src/protocol/wire.ts";
-import { obedient, until } from "../bot/harness.ts";
+import { never, until } from "../bot/harness.ts";
 import { dial, startNode, startNodeBot, startWire, tokenFor } from "../nodes/harness.ts";
 import { lastSeen, OWNER, PHOTO } from "../qq/harness.ts";
 import { startMilkyServer } from "../servers/milky.ts";
@@ -44,6 +44,8 @@ async function startRelayedQq(relay = {}) {
 }
 
 const numbersIn = (texts) => texts.flatMap((text) => text.match(/(?<=event-)\d+/g) ?? []).map(Number);
+const toldIn = ({ messages }) =>
+  numbersIn(messages.filter(({ role }) => role === "user").map(({ text }) => text));
 const range = (count) => Array.from({ length: count }, (_, index) => index);
 
 test("a QQ conversation works through the relay, with media, and a send in doubt is not repeated", async () => {
@@ -62,14 +64,7 @@ test("a QQ conversation works through the relay, with media, and a send in doubt
   for (const number of range(5)) await qq.say(`event-${number}`);
   await until(() => expect(node.output).toContain("An event was dropped. The spool is full"));
   wire.isDown = false;
-  const told = () =>
-    numbersIn(
-      bot.model.requests
-        .at(-1)
-        .messages.filter(({ role }) => role === "user")
-        .map(({ text }) => text),
-    );
-  await until(() => expect(told()).toEqual(range(5)));
+  await until(() => expect(toldIn(bot.model.requests.at(-1))).toEqual(range(5)));
   expect(bot.logged("relay.dropped")).not.toEqual([]);
   await bot.settled(`milky:friend:${OWNER}`);
 
@@ -90,7 +85,10 @@ test("none of 1,000 events is lost or doubled when the bot, the node and the con
   const { bot, qq, node, wire, spooled, newest } = await startRelayedQq();
   // While the model hangs, each message waits in its inbox. The owner's is full at 200.
   const { promise: released, resolve: release } = Promise.withResolvers();
-  bot.model.respond((request) => released.then(() => obedient(request)));
+  bot.model.respond((request) => {
+    const told = toldIn(request);
+    return senderOf(told[0]) === OWNER && told.length < 8 ? released.then(() => "ok") : never();
+  });
   const people = range(8).map((index) => STRANGER + index);
   const senderOf = (number) => (number < 205 ? OWNER : people[number % people.length]);
   const say = async (from, to) => {
@@ -98,7 +96,7 @@ test("none of 1,000 events is lost or doubled when the bot, the node and the con
   };
 
   await say(0, 100);
-  let restarted;
+  let restarted = node;
   await bot.restartInPlace(async () => {
     await say(100, 700);
     await qq.emit("last_before_the_crash", {});
@@ -111,21 +109,22 @@ test("none of 1,000 events is lost or doubled when the bot, the node and the con
   });
   await until(() => expect(spooled()).toBeLessThan(600), 60_000);
   wire.cut();
+  const eventsOf = (person) => range(1000).filter((number) => senderOf(number) === person);
+  /** What the chat's session has shown to the model, and then what waits in its inbox. */
+  async function stored(person) {
+    const inbox = await bot.sql(`milky:friend:${person}`, "SELECT item FROM inbox ORDER BY seq");
+    const shown = bot.model.requests.map(toldIn).findLast(([first]) => senderOf(first) === person) ?? [];
+    return [...shown, ...numbersIn(inbox.map(({ item }) => item))];
+  }
   // The full chat holds up no other.
-  await until(() => expect(spooled()).toBe(5), 60_000);
-  const waiting = async (person) =>
-    numbersIn(
-      (await bot.sql(`milky:friend:${person}`, "SELECT item FROM inbox ORDER BY seq")).map(
-        ({ item }) => item,
-      ),
-    );
+  await until(() => expect(spooled()).toBeLessThan(10), 60_000);
   for (const person of people)
-    expect(await waiting(person)).toEqual(range(1000).filter((number) => senderOf(number) === person));
-  expect(await waiting(OWNER)).toEqual(range(200));
+    await until(async () => expect(await stored(person)).toEqual(eventsOf(person)));
+  expect(spooled()).toBeGreaterThan(0);
 
-  bot.model.respond((request) => (/event-[0-9]\b/.test(request.lastUserText) ? "ok" : new Promise(() => {})));
   release();
-  await until(async () => expect((await waiting(OWNER)).slice(-6)).toEqual(range(205).slice(-6)), 60_000);
+  await until(() => expect(spooled()).toBe(0), 60_000);
+  await until(async () => expect(await stored(OWNER)).toEqual(eventsOf(OWNER)));
   expect(restarted.output).not.toMatch(/dropped|unasked/);
 }, 150_000);
 

@@ -15,19 +15,14 @@ const caller = definePlugin({
       input: z.object({
         url: z.string(),
         size: z.number().optional(),
-        times: z.number().default(1),
         headers: z.record(z.string(), z.string()).optional(),
       }),
-      async run({ url, size, times, headers }, { fetch, signal }) {
+      async run({ url, size, headers }, { fetch, signal }) {
         const body = size === undefined ? undefined : "x".repeat(size);
         try {
-          let report = "";
-          for (let time = 0; time < times; time++) {
-            const response = await fetch(url, { method: body ? "POST" : "GET", body, headers, signal });
-            const text = await response.text();
-            report = `${response.status} ${body && text === body ? "intact" : text}`;
-          }
-          return report;
+          const response = await fetch(url, { method: body ? "POST" : "GET", body, headers, signal });
+          const text = await response.text();
+          return `${response.status} ${body && text === body ? "intact" : text}`;
         } catch (error) {
           return `${error.mayHaveArrived ? "doubt" : "unsent"}: ${explain(error)}`;
         }

@@ -29,13 +29,14 @@ async function upload(reader: ReadableStreamDefaultReader<Uint8Array> | undefine
   request.end();
 }
 
-function bodyOf(response: IncomingMessage): Body {
+function bodyOf(response: IncomingMessage, onEnd: () => void): Body {
   const parts = response[Symbol.asyncIterator]();
   return new ReadableStream<Uint8Array>({
     async pull(controller) {
       const { done, value } = await parts.next();
-      if (done) controller.close();
-      else controller.enqueue(value);
+      if (!done) return controller.enqueue(value);
+      onEnd();
+      controller.close();
     },
     cancel: () => void response.destroy(),
   });
@@ -50,6 +51,8 @@ export async function requestService(
   const target = targetOf(relay.url, path);
   if (!target) return { code: "invalid", message: "The path leads out of the relay." };
   const reader = body?.getReader();
+  // Before the bot hears of the end, so that it is not asked for a body that it has withdrawn.
+  const stopUpload = (): void => void reader?.cancel().catch(() => undefined);
   let hasConnected = false;
   try {
     const request = (target.protocol === "https:" ? https : http)(target, {
@@ -64,11 +67,14 @@ export async function requestService(
       agent: false,
       signal,
     });
-    request.on("close", onClose).on("socket", (socket) =>
-      socket.once("connect", () => {
-        hasConnected = true;
-      }),
-    );
+    request
+      .on("close", stopUpload)
+      .on("close", onClose)
+      .on("socket", (socket) =>
+        socket.once("connect", () => {
+          hasConnected = true;
+        }),
+      );
     const response = await new Promise<IncomingMessage>((resolve, reject) => {
       request.on("response", resolve).on("error", reject);
       upload(reader, request).catch((error) => request.destroy(error));
@@ -76,18 +82,20 @@ export async function requestService(
     const status = response.statusCode ?? 0;
     const isHttp = status >= 200 && status <= 599;
     const hasBody = isHttp && method !== "HEAD" && !NO_BODY.includes(status);
-    if (!hasBody) response.destroy();
+    if (!hasBody) {
+      response.destroy();
+      stopUpload();
+    }
     if (!isHttp) return { code: "failed", message: `The service answered with the status ${status}.` };
     const passed = Object.entries(response.headersDistinct)
       .filter(([name]) => !NOT_PASSED.test(name))
       .flatMap(([name, values = []]) => values.map((value): [string, string] => [name, value]));
-    return { status, headers: passed, body: hasBody ? bodyOf(response) : undefined };
+    return { status, headers: passed, body: hasBody ? bodyOf(response, stopUpload) : undefined };
   } catch (error) {
+    stopUpload();
     // With several addresses for a name, the error has a code and no message.
     const reason = explain(error) || (error as NodeJS.ErrnoException).code;
     if (hasConnected) return { code: "failed", message: `The service broke off: ${reason}.` };
     return { code: "unreachable", message: `The node cannot reach the service: ${reason}.` };
-  } finally {
-    reader?.cancel().catch(() => undefined);
   }
 }

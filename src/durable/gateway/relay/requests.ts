@@ -71,9 +71,9 @@ export class RelayedRequests {
         open.answer = resolve;
       });
       this.#connection.send(frame);
-      const head = await untilAborted(answered, signal).finally(() => this.#bodies.withdraw(id));
+      const head = await untilAborted(answered, signal);
       if (head.type === "response") return this.#respond(head, signal);
-      this.#open.delete(id);
+      this.#end(id);
       return failed(UNSENT_CODES.includes(head.code) ? "unsent" : "unknown", head.message);
     } catch (error) {
       this.abort(id);
@@ -107,11 +107,16 @@ export class RelayedRequests {
     }
   }
 
+  #end(id: string): void {
+    this.#open.delete(id);
+    this.#bodies.withdraw(id);
+  }
+
   #respond({ id, status, headers: given, hasBody }: Frame<"response">, signal: AbortSignal): Response {
     const headers = new Headers(given);
     headers.delete(FAILURE_HEADER);
     if (!hasBody) {
-      this.#open.delete(id);
+      this.#end(id);
       return new Response(null, { status, headers });
     }
     const { readable, writable } = new IdentityTransformStream();
@@ -120,7 +125,7 @@ export class RelayedRequests {
       .open(id)
       .pipeTo(writable, { signal })
       .then(
-        () => this.#open.delete(id),
+        () => this.#end(id),
         () => this.abort(id),
       );
     return response;
