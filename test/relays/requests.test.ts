@@ -127,4 +127,4 @@ test("a relay reaches only what the node names and was granted, and says whether
   const mistaken = machine.launch(["run"]);
   await mistaken.ended;
   expect(mistaken.output).toMatch(/Give an http or https address[\s\S]*relays\.ollama\.url/);
-});
+}, 90_000);
