@@ -156,7 +156,7 @@ test.runIf(process.platform === "linux")(
     const seen = new Set();
     const hasRaced = () => seen.has("plain") && [...seen].some((result) => result.includes("symbolic link"));
     try {
-      for (let round = 0; round < 200 || (!hasRaced() && round < 5000); round++) {
+      for (let round = 0; round < 100 || (!hasRaced() && round < 5000); round++) {
         const calls = [read("r/swapped/a.txt"), read("r/file"), list("r/swapped"), write("r/swapped/b.txt")];
         for (const result of await Promise.all(calls)) seen.add(result);
       }

@@ -36,7 +36,7 @@ function changed(name: string): Error {
 /** A folder that was reached through no link. On Linux it stays that folder, whatever is renamed meanwhile. */
 export class Folder {
   readonly #own: Set<string>;
-  readonly #steps: { path: string; identity: string }[] = [];
+  readonly #steps: { path: string; identity: string; changedAt?: bigint }[] = [];
   #path: string;
   #handle: FileHandle | undefined;
 
@@ -53,8 +53,8 @@ export class Folder {
     const top = parse(root).root;
     const folder = new Folder(top, await ownFiles(home));
     try {
-      for (const name of root.slice(top.length).split(sep).filter(Boolean)) await folder.#enter(name, false);
-      for (const name of names) await folder.#enter(name, create);
+      for (const name of root.slice(top.length).split(sep).filter(Boolean)) await folder.#enter(name, "root");
+      for (const name of names) await folder.#enter(name, create ? "write" : "read");
       return await work(folder);
     } finally {
       await folder.#handle?.close();
@@ -90,9 +90,11 @@ export class Folder {
 
   /** Where a folder cannot be pinned, throws if its path no longer leads the same way. */
   async verify(): Promise<void> {
-    for (const { path, identity } of CAN_PIN ? [] : this.#steps) {
+    for (const { path, identity, changedAt } of CAN_PIN ? [] : this.#steps) {
       const stats = await statsOf(path);
-      if (!stats?.isDirectory() || identityOf(stats) !== identity) throw changed("A folder on the way");
+      const isSame = stats?.isDirectory() && identityOf(stats) === identity;
+      if (!isSame || (changedAt !== undefined && changedAt !== stats?.ctimeNs))
+        throw changed("A folder on the way");
     }
   }
 
@@ -109,9 +111,9 @@ export class Folder {
     await this.verify();
   }
 
-  async #enter(given: string, create = false): Promise<void> {
+  async #enter(given: string, purpose: "root" | "read" | "write"): Promise<void> {
     let found = await this.find(given);
-    if (!found.stats && create) {
+    if (!found.stats && purpose === "write") {
       await this.verify();
       await mkdir(this.at(given)).catch(
         (error: unknown) => codeOf(error) === "EEXIST" || Promise.reject(error),
@@ -128,6 +130,8 @@ export class Folder {
       this.admit(name, await this.#handle.stat({ bigint: true }));
     }
     this.#path = join(this.#path, name);
-    this.#steps.push({ path: this.#path, identity: identityOf(stats) });
+    // Its time of change shows a folder that was moved away and back. A write changes that time itself.
+    const changedAt = purpose === "read" ? stats.ctimeNs : undefined;
+    this.#steps.push({ path: this.#path, identity: identityOf(stats), changedAt });
   }
 }
