@@ -20,7 +20,10 @@ async function startCoder() {
       name: "tool_call",
       input: { name: "code_execution", input: JSON.stringify({ code }) },
     }));
-    expect(await bot.ask("go", { from })).toBe("done");
+    const before = bot.telegram.sentTo(from).length;
+    await bot.send("go", { from });
+    // The limits count work, not time, so a busy machine takes long to reach them.
+    expect((await bot.replies(before + 1, from, 80_000)).at(-1)).toBe("done");
     expect(results).toEqual(
       cases.map(([, wanted]) => (wanted instanceof RegExp ? expect.stringMatching(wanted) : wanted)),
     );
@@ -70,17 +73,15 @@ test("code is held to its limits, and the next call works", async () => {
     ["for (let i = 0; i < 1e4; i++) console.log(i); 1", /^Output:\n.{8000}\n\(Cut at 8000 .*\nResult: 1$/s],
     ["'x'.repeat(1e7)", /^Result: x{8000}\n\(Cut at 8000 characters\.\)$/],
   ]);
-  // Each takes seconds, so each gets a turn of its own.
-  const slow = [
+  await check([
     ["console.log('begun'); try { for (;;); } catch {}", /time limit.*\nOutput:\nbegun$/],
     ["/(a+)+$/.test('a'.repeat(50) + 'b')", /time limit/],
     // QuickJS never interrupts this one.
     ["Array.prototype.indexOf.call({ length: 2 ** 53 - 1 }, 1)", /time limit/],
     ["const bytes = new Uint8Array(2e7); for (;;) bytes.fill(1)", /time limit/],
     ["let sum = 0; for (let i = 1; i <= 1e6; i++) sum += i; sum", "Result: 500000500000"],
-  ];
-  for (const one of slow) await check([one]);
-}, 60_000);
+  ]);
+}, 120_000);
 
 test("quickjs.wasm is what `npx node test/code/write-wasm.ts` makes from the installed QuickJS", () => {
   expect(readFileSync(METERED).equals(makeWasm())).toBe(true);
