@@ -10,7 +10,11 @@ const SECRETS = { NAHIDA_ADMIN_TOKEN: "a".repeat(64), NAHIDA_SECRET_KEY: "b".rep
 /** Runs a Worker, by default the bot, under this process until `stack` is disposed. */
 export async function startInProcess(
   stack: AsyncDisposableStack,
-  { entry, ...options }: { entry?: string } & Pick<RuntimeOptions, "wrangler" | "unsafeInspector">,
+  {
+    entry,
+    variables,
+    ...options
+  }: { entry?: string } & Partial<Pick<RuntimeOptions, "wrangler" | "unsafeInspector" | "variables">>,
 ): Promise<Target & { bundle: Bundle; runtime: Runtime }> {
   const world = stack.use(await startWorld());
   const sandbox = stack.use(new Sandbox());
@@ -21,7 +25,7 @@ export async function startInProcess(
     port: 0,
     onLog: (line, level) => level === "error" && console.error(line),
     ...options,
-    variables: { ...SECRETS, ...world.open },
+    variables: { ...SECRETS, ...world.open, ...variables },
   });
   stack.defer(runtime.stop);
   return { world, url: runtime.url, bundle, runtime };

@@ -11,6 +11,7 @@ import { profile } from "./profile.ts";
 import { recall } from "./recall.ts";
 import { recovery } from "./recovery.ts";
 import { firstReply, speed } from "./speed.ts";
+import { agents, idleWeek, jobs } from "./work.ts";
 
 const BESIDE_FLOOR = { base: "Floor", bot: "Nahida" };
 
@@ -21,6 +22,9 @@ const CASES: Record<string, (rounds: number) => Promise<string>> = {
   history: async (rounds) => table({ base: "Short", bot: "Long" }, await longHistory(rounds)),
   memory: async (rounds) => table({ base: "2,000 facts", bot: "100,000 facts" }, await recall(rounds)),
   group: async () => table({ base: "Free, a day", bot: "Used" }, await groupDay()),
+  jobs: async () => table({ base: "Reminders", bot: "Prompts" }, await jobs()),
+  agents: async (rounds) => table({ base: "1 sub-agent", bot: "8 sub-agents" }, await agents(rounds)),
+  idle: async () => table({ base: "Free, a day", bot: "Used" }, await idleWeek()),
   markdown: async (rounds) => table({ base: "At 10 KB", bot: "At 100 KB" }, await markdown(rounds)),
   isolate: async (rounds) => table({ base: "Limit (MB)", bot: "Peak (MB)" }, await isolate(rounds)),
   nodes: async (rounds) => table({ base: "Direct", bot: "Through a node" }, await nodes(rounds)),

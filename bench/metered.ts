@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
+import type { Runtime } from "../src/cli/runtime.ts";
 import type { Target } from "./chats.ts";
 import { FLOOR_BINDINGS } from "./floor-bindings.ts";
 import { startInProcess } from "./in-process.ts";
@@ -14,6 +15,7 @@ const sessionOf = (chat: number): string => `telegram:${chat}`;
 
 /** The bot or the floor inside the meter of bench/workers. */
 export interface Metered extends Target {
+  runtime: Runtime;
   counts(): Promise<Counts>;
   /** Runs SQL in a chat's session or, with no chat, on D1. It is counted like any other. */
   query(chat: number | undefined, sql: string, ...params: (string | number)[]): Promise<Row[]>;
@@ -25,8 +27,13 @@ export interface Metered extends Target {
   settle(chats: number[]): Promise<void>;
 }
 
-export async function startMetered(stack: AsyncDisposableStack, subject: "bot" | "floor"): Promise<Metered> {
-  const { world, url } = await startInProcess(stack, {
+export async function startMetered(
+  stack: AsyncDisposableStack,
+  subject: "bot" | "floor",
+  variables?: Record<string, string>,
+): Promise<Metered> {
+  const { world, url, runtime } = await startInProcess(stack, {
+    variables,
     entry: join(import.meta.dirname, `workers/metered-${subject}.ts`),
     wrangler: subject === "floor" ? FLOOR_BINDINGS : undefined,
   });
@@ -47,6 +54,7 @@ export async function startMetered(stack: AsyncDisposableStack, subject: "bot" |
   return {
     world,
     url,
+    runtime,
     counts,
     query: (chat, sql, ...params) =>
       order({ do: "query", sql, params, session: chat ? sessionOf(chat) : undefined }),

@@ -12,7 +12,10 @@ type ObjectClass = new (...args: any[]) => DurableObject<unknown>;
 
 /** Gives a session class the meter, and a way in for the bench. */
 export function meteredSession(Session: ObjectClass): ObjectClass {
-  meterCalls(Session.prototype, ["receive", "alarm"]);
+  meterCalls(
+    Session.prototype,
+    ["receive", "alarm", "sweep", "beat"].filter((name) => name in Session.prototype),
+  );
   return class extends Session {
     constructor(ctx: DurableObjectState, env: unknown) {
       meterStorage(ctx.storage);
