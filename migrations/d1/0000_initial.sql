@@ -218,11 +218,12 @@ CREATE TABLE `tasks` (
 	`ended_at` integer,
 	`tokens` integer NOT NULL,
 	`fault` text,
+	`lane` text,
 	`leased_until` integer
 ) WITHOUT ROWID;
 --> statement-breakpoint
 CREATE INDEX `tasks_queued` ON `tasks` (`queued_at`);--> statement-breakpoint
-CREATE INDEX `tasks_open` ON `tasks` (`leased_until`) WHERE leased_until IS NOT NULL;--> statement-breakpoint
+CREATE INDEX `tasks_open` ON `tasks` (`lane`,`status`,`leased_until`) WHERE lane IS NOT NULL;--> statement-breakpoint
 CREATE TABLE `workspace_homes` (
 	`space` text PRIMARY KEY NOT NULL,
 	`workspace` text NOT NULL

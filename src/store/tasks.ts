@@ -6,9 +6,10 @@ import {
   getTableColumns,
   gt,
   gte,
+  inArray,
   isNotNull,
   lt,
-  ne,
+  or,
   type SQL,
   sql,
 } from "drizzle-orm";
@@ -16,12 +17,20 @@ import type { TaskKind, TaskRecord, TaskStatus } from "nahida-sdk";
 import { type Database, prepared } from "./database.ts";
 import { tasks } from "./tables/work.ts";
 
-const { leasedUntil: _, ...RECORD } = getTableColumns(tasks);
+const { lane: _lane, leasedUntil: _leasedUntil, ...RECORD } = getTableColumns(tasks);
 const param = sql.placeholder;
 
-/** Sub-agents have one lane, and all runs of jobs another. */
-function inLaneOf(kind: TaskKind, now: number): SQL | undefined {
-  return and(gt(tasks.leasedUntil, now), (kind === "agent" ? eq : ne)(tasks.kind, "agent"));
+export interface Lane {
+  name: "agents" | "jobs";
+  places: number;
+}
+
+function inLane({ name }: Lane, status: "queued" | "running"): SQL | undefined {
+  return and(eq(tasks.lane, name), eq(tasks.status, status), gt(tasks.leasedUntil, Date.now()));
+}
+
+function hasPlace(lane: Lane): SQL {
+  return sql`(SELECT count(*) FROM ${tasks} WHERE ${inLane(lane, "running")}) < ${lane.places}`;
 }
 
 function ofSession(session: string): SQL | undefined {
@@ -47,49 +56,49 @@ export const putEndedTask = prepared((database) =>
     .toSQL(),
 );
 
-/** Records a task as queued, and as running if its lane has a place. Asking again gives the same answer. */
+/** Records a task as queued, and as running if it has been given a place or one is free. */
 export async function leaseTask(
   database: Database,
   task: TaskRecord,
-  { places, waitsUntil, runsUntil }: { places: number; waitsUntil: number; runsUntil: number },
+  lane: Lane,
+  { waitsUntil, runsUntil }: { waitsUntil: number; runsUntil: number },
 ): Promise<boolean> {
-  const now = Date.now();
-  const isThis = eq(tasks.id, task.id);
-  const taken = database
-    .select({ taken: count() })
-    .from(tasks)
-    .where(and(inLaneOf(task.kind, now), eq(tasks.status, "running")));
   const [, leased] = await database.batch([
     database
       .insert(tasks)
-      .values({ ...task, leasedUntil: waitsUntil })
+      .values({ ...task, lane: lane.name, leasedUntil: waitsUntil })
       .onConflictDoNothing(),
     database
       .update(tasks)
-      .set({ status: "running", startedAt: now, leasedUntil: runsUntil })
-      .where(and(isThis, sql`(status = 'running' OR ${taken} < ${places})`))
+      .set({ status: "running", startedAt: Date.now(), leasedUntil: runsUntil })
+      .where(and(eq(tasks.id, task.id), or(eq(tasks.status, "running"), hasPlace(lane))))
       .returning({ id: tasks.id }),
   ]);
   return leased.length > 0;
 }
 
-/** Records a task's end, which frees its place. Returns the task that has waited longest for one. */
-export async function endTask(database: Database, task: TaskRecord): Promise<string | undefined> {
+/** Records a task's end, and keeps its place until `heldUntil` for the task that has waited longest. Returns that. */
+export async function endTask(
+  database: Database,
+  task: TaskRecord,
+  lane: Lane,
+  heldUntil: number,
+): Promise<string | undefined> {
   const { status, startedAt, endedAt, tokens, fault } = task;
+  const ended = { status, startedAt, endedAt, tokens, fault, lane: null, leasedUntil: null };
+  const oldest = database
+    .select({ id: tasks.id })
+    .from(tasks)
+    .where(inLane(lane, "queued"))
+    .orderBy(tasks.leasedUntil)
+    .limit(1);
   const [, [next]] = await database.batch([
+    database.insert(tasks).values(task).onConflictDoUpdate({ target: tasks.id, set: ended }),
     database
-      .insert(tasks)
-      .values(task)
-      .onConflictDoUpdate({
-        target: tasks.id,
-        set: { status, startedAt, endedAt, tokens, fault, leasedUntil: null },
-      }),
-    database
-      .select({ id: tasks.id })
-      .from(tasks)
-      .where(and(inLaneOf(task.kind, Date.now()), eq(tasks.status, "queued")))
-      .orderBy(tasks.leasedUntil)
-      .limit(1),
+      .update(tasks)
+      .set({ status: "running", leasedUntil: heldUntil })
+      .where(and(inArray(tasks.id, oldest), hasPlace(lane)))
+      .returning({ id: tasks.id }),
   ]);
   return next?.id;
 }

@@ -277,6 +277,17 @@ test("a lane holds its limit and passes its places on, and one failure harms no 
   await until(async () => expect(await labels("done")).toHaveLength(3));
 });
 
+test("tasks that end together each pass their place to a different one", async () => {
+  const [first, second] = [Promise.withResolvers(), Promise.withResolvers()];
+  const bot = await startWorkBot({ child: () => first.promise, settings: { agents: { atOnce: 4 } } });
+  await bot.ask([..."abcdefgh"].map((task) => spawn(task)));
+  await until(async () => expect(await bot.ledger("status=queued")).toHaveLength(4));
+  await until(() => expect(bot.childRequests()).toHaveLength(4));
+  bot.child = () => second.promise;
+  first.resolve("done");
+  await until(() => expect(bot.childRequests()).toHaveLength(8));
+});
+
 test("results that spawn again come to an end without a new message", async () => {
   const bot = await startWorkBot({ settings: { agents: { perRun: 1 } } });
   bot.model.respond((request) => {

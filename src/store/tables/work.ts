@@ -33,12 +33,13 @@ export const tasks = sqliteTable(
     endedAt: integer("ended_at"),
     tokens: integer().notNull(),
     fault: text(),
-    /** Until when it holds, or waits for, a place in its lane. Null once it has ended. */
+    /** The lane that it holds or waits for a place in, and until when. Null once it has ended. */
+    lane: text({ enum: ["agents", "jobs"] }),
     leasedUntil: integer("leased_until"),
   },
   (table) => [
     index("tasks_queued").on(table.queuedAt),
-    index("tasks_open").on(table.leasedUntil).where(sql`leased_until IS NOT NULL`),
+    index("tasks_open").on(table.lane, table.status, table.leasedUntil).where(sql`lane IS NOT NULL`),
   ],
 );
 

@@ -1,6 +1,8 @@
+import type { TaskRecord } from "nahida-sdk";
 import { head } from "../../../core/clip.ts";
 import { HOUR, MINUTE, SECOND, utcDay } from "../../../core/time.ts";
-import { endTask, leaseTask } from "../../../store/tasks.ts";
+import type { Bot } from "../../../host/bot.ts";
+import { endTask, type Lane, leaseTask } from "../../../store/tasks.ts";
 import { recentBot } from "../../current-bot.ts";
 import { stopWork } from "../run/stop.ts";
 import type { Session } from "../session.ts";
@@ -9,8 +11,8 @@ import type { Duty } from "../watchdog.ts";
 import { isFailure, type Order, type TaskResult } from "./orders.ts";
 
 const LONGEST_QUEUED = HOUR;
-/** The task that frees a place wakes the next. This is for when that fails. */
-const ASK_AGAIN_AFTER = MINUTE;
+/** A task that ends gives its place to the next, and wakes it. This is for when that fails. */
+const ASK_AGAIN_AFTER = 5 * MINUTE;
 const MAX_RESULT = 40_000;
 
 export type Conclusion = Pick<TaskResult, "status" | "text" | "fault" | "mayRetry">;
@@ -22,6 +24,11 @@ export interface ChildState extends Order {
   /** What its last run came to. A call that is still pending can start another. */
   conclusion?: Conclusion;
   tokens: number;
+}
+
+function laneOf({ settings }: Bot, { kind }: TaskRecord): Lane {
+  const name = kind === "agent" ? "agents" : "jobs";
+  return { name, places: settings[name].atOnce };
 }
 
 /** What a child session starts with. */
@@ -90,9 +97,11 @@ export class Assignment implements Duty {
     const { record, sender, text, tainted } = child;
     const bot = await recentBot(session.env);
     const runsUntil = Date.now() + child.timeoutSeconds * SECOND;
-    const places = bot.settings[record.kind === "agent" ? "agents" : "jobs"].atOnce;
     const waitsUntil = record.queuedAt + LONGEST_QUEUED;
-    const hasPlace = await leaseTask(await session.database(), record, { places, waitsUntil, runsUntil });
+    const hasPlace = await leaseTask(await session.database(), record, laneOf(bot, record), {
+      waitsUntil,
+      runsUntil,
+    });
     session.store.commit(() => {
       const current = session.state.child;
       if (!current || this.#isCutShort(current)) return;
@@ -132,7 +141,7 @@ export class Assignment implements Duty {
       chatTokens: Math.max(0, ledger.spent - child.chatSpent),
     };
     const [next] = await Promise.all([
-      endTask(database, record),
+      endTask(database, record, laneOf(bot, record), Date.now() + ASK_AGAIN_AFTER + MINUTE),
       env.SESSIONS.getByName(child.parent)
         .report(child.number, result)
         .catch((error: unknown) => {
