@@ -112,7 +112,8 @@ function toolOf(server: Server, tool: ListedTool): DiscoveredTool {
     timeoutSeconds,
     rare: true,
     untrusted: true,
-    needsApproval: () => requireApproval,
+    needsApproval: (input, context) =>
+      requireApproval || (source.needsApproval?.({ server: server.name, tool, input }, context) ?? false),
     run: (input, context) => source.call({ server: server.name, tool, input }, context),
   };
 }

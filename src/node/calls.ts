@@ -96,7 +96,9 @@ export class Calls {
     if (!offer) throw new Failure("unsupported", `It does not offer ${name}.`);
     const parsed = offer.capability.input.safeParse(input);
     if (!parsed.success) throw new Failure("invalid", z.prettifyError(parsed.error));
-    const decision = decide(offer.policy, offer.capability, parsed.data, authority);
+    const decision = offer.capability.isListing?.(parsed.data)
+      ? decide({ ...offer.policy, otherwise: "ask" }, offer.capability, parsed.data, "approved")
+      : decide(offer.policy, offer.capability, parsed.data, authority);
     if (decision === "deny") throw new Failure("denied", "Its policy denies this call.");
     if (decision === "ask") {
       throw new Failure("needs_approval", "This call now needs an owner's approval. Make it again to ask.");

@@ -34,6 +34,8 @@ export interface Capability<Input = unknown, Settings = unknown> {
   subject(input: Input): string[];
   /** One spelling for words that mean the same. Only `deny` and `ask` rules use it, so it never grants. */
   canonical?(words: string[]): string[];
+  /** Whether this input only asks what there is. No owner is asked about it, and only a `deny` rule stops it. */
+  isListing?(input: Input): boolean;
   /** What it throws is the call's failure. */
   run(input: Input, context: CapabilityContext<Settings>): Promise<Outcome>;
   /** Frees what it keeps between calls, when the node stops. */

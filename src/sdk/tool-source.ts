@@ -1,5 +1,6 @@
 import type { Role } from "./chat.ts";
-import type { PluginContext } from "./context.ts";
+import type { CallContext, PluginContext } from "./context.ts";
+import type { NodeRequest, NodeResult } from "./nodes.ts";
 import type { ToolContext } from "./tool.ts";
 
 /** A tool as its server describes it. The host makes the name safe and bounds the rest. */
@@ -29,6 +30,18 @@ export interface ToolServer {
   refreshMinutes?: number;
 }
 
+export interface ListContext<Config = unknown> extends PluginContext<Config> {
+  /** Calls a node on nobody's word, which it allows only for a listing. It takes the service `nodes`. */
+  askNode(request: Required<NodeRequest>): Promise<NodeResult>;
+}
+
+export interface SourceCall {
+  server: string;
+  /** It has the server's own name. */
+  tool: ListedTool;
+  input: Record<string, unknown>;
+}
+
 /**
  * Tools that are discovered at run time. The host fetches and stores the lists, so that no turn waits for
  * one. Each tool is `rare` and `untrusted`, and is called `<id>__<server>__<tool>`.
@@ -47,12 +60,11 @@ export interface ToolSource<Config = unknown> {
   /** Does no I/O. */
   servers(config: Config): ToolServer[];
   /** Runs outside any session. If it throws, the last list stays and it is tried again later. */
-  list(server: string, context: PluginContext<Config>): Promise<ListedTool[]>;
-  /** As a tool's `run`. `tool` has the server's own name. */
-  call(
-    call: { server: string; tool: ListedTool; input: Record<string, unknown> },
-    context: ToolContext<Config>,
-  ): unknown;
+  list(server: string, context: ListContext<Config>): Promise<ListedTool[]>;
+  /** As a tool's. It is not asked if the server has `requireApproval`. */
+  needsApproval?(call: SourceCall, context: CallContext<Config>): boolean | Promise<boolean>;
+  /** As a tool's `run`. */
+  call(call: SourceCall, context: ToolContext<Config>): unknown;
 }
 
 export interface ToolListState {

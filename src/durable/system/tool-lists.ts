@@ -1,4 +1,12 @@
-import { explain, NahidaError, type ToolListState } from "nahida-sdk";
+import {
+  explain,
+  NahidaError,
+  type NodeRequest,
+  type NodeResult,
+  PermissionDenied,
+  type Plugin,
+  type ToolListState,
+} from "nahida-sdk";
 import { ellipsize } from "../../core/clip.ts";
 import { DAY, MINUTE, withTimeout } from "../../core/time.ts";
 import type { Bot } from "../../host/bot.ts";
@@ -14,6 +22,8 @@ import {
 } from "../../store/tool-lists.ts";
 import { freshBot, logOf } from "../current-bot.ts";
 import { type Env, system } from "../env.ts";
+import { failureText } from "../gateway/node/calls.ts";
+import { gatewayOf, nameOf } from "../gateway/node/directory.ts";
 import { surroundingsOf } from "../surroundings.ts";
 
 const LIST_SECONDS = 15;
@@ -42,6 +52,23 @@ function isWanted(
   if (row && row.failures > 0) return row.retryAt <= Date.now();
   // The first tick of each period, by the clock: noting when a list was last fetched would cost a row.
   return !row || (fetch === "stale" && Date.now() % (refreshMinutes * MINUTE) < TICK);
+}
+
+async function askNode(env: Env, plugin: Plugin, request: Required<NodeRequest>): Promise<NodeResult> {
+  if (!plugin.permissions?.services?.includes("nodes"))
+    throw new PermissionDenied(`The plugin ${plugin.id} has not declared the service nodes.`);
+  const { capability, input } = request;
+  const node = nameOf(request.node);
+  const id = crypto.randomUUID();
+  const reply = await gatewayOf(env, node).callNode({
+    frame: { type: "call", id, capability, input, authority: "shared", timeoutSeconds: LIST_SECONDS },
+    ticket: id,
+    by: { actor: `plugin:${plugin.id}` },
+    waitSeconds: LIST_SECONDS,
+  });
+  if (reply.type === "running") throw new NahidaError(`Node ${node} did not answer in time.`);
+  if (reply.type !== "result") throw new NahidaError(failureText(node, reply));
+  return { text: reply.text, data: reply.data && JSON.parse(reply.data), body: reply.body };
 }
 
 /** Fetches the lists of tool sources, and stores what has changed. */
@@ -116,7 +143,10 @@ export class ToolListKeeper {
       throw new NahidaError(`Listing its tools takes more than ${FETCHES_PER_SERVER} requests.`);
     });
     const listed = await withTimeout(LIST_SECONDS, undefined, (signal) =>
-      server.source.list(server.name, pluginContext(server.plugin, surroundings, signal)),
+      server.source.list(server.name, {
+        ...pluginContext(server.plugin, surroundings, signal),
+        askNode: (request) => askNode(this.#env, server.plugin, request),
+      }),
     );
     // A server can quote the key that it was sent.
     const redacted = JSON.parse(JSON.stringify(listed), (_, value: unknown) =>
