@@ -42,7 +42,6 @@ test("a node runs the reference server over stdio, under its own policy, and sta
     bot.ask([["tool_call", { name: `mcp__everything__${name}`, input: JSON.stringify(input) }]]);
   const pids = () => node.read("pids").trim().split("\n").map(Number);
 
-  await bot.settled();
   const states = await bot.ask("/mcp refresh");
   expect(states).toMatch(/everything: \d+ tools/);
   expect(states).toMatch(/has ended.*bad key \[redacted\]/s);

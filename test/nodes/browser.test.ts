@@ -94,7 +94,7 @@ test("a chat drives a local page in Chromium, and gets a picture of its own HTML
   const question = await bot.ask([["canvas", { html: "<h1>Sales</h1>", caption: "This year" }]]);
   await bot.send(`/${/approve \w+/.exec(question)[0]}`);
   await bot.said(/The picture went to the chat/);
-  expect(bot.telegram.sentTo(1).filter(({ method }) => method === "sendPhoto")).toHaveLength(2);
+  expect(bot.telegram.sentTo(1).flatMap(({ file }) => file?.form ?? [])).toEqual(["photo", "photo"]);
 
   node.child.kill();
   expect(await node.ended).toBe(0);

@@ -10,6 +10,7 @@ const PAGE_CHARACTERS = 12_000;
 /** For a script to react, or a link to open another page. */
 const REACTION_MS = 250;
 const LOAD_MS = 5000;
+const FRAMES_MS = 1500;
 const NO_PAGE = "No page is open in this chat. One closes when it has been idle. Open it again.";
 
 const session = z.string().min(1).max(500);
@@ -65,7 +66,10 @@ async function outline(window: Window, offset = 0): Promise<Outcome> {
   const page = frontPage(window);
   // A page whose last advert never arrives can still be read.
   await page.waitForLoadState("load", { timeout: LOAD_MS }).catch(() => {});
-  const whole = await page.ariaSnapshot({ mode: "ai" });
+  // A frame that never loads is waited for until the timeout, which only a very large page needs in full.
+  const whole = await page
+    .ariaSnapshot({ mode: "ai", timeout: FRAMES_MS })
+    .catch(() => page.ariaSnapshot({ mode: "ai" }));
   const end = offset + PAGE_CHARACTERS;
   const lines = [
     `${(await page.title()).slice(0, 200)} <${page.url().slice(0, 500)}>`,

@@ -3,7 +3,9 @@ import { isIP, isIPv6 } from "node:net";
 import { networkInterfaces } from "node:os";
 import ipaddr from "ipaddr.js";
 import * as z from "zod";
-import { isPublicAddress } from "../../host/public-addresses.ts";
+
+/** Outside this block are forms that wrap an IPv4 address. */
+const GLOBAL_UNICAST = ipaddr.IPv6.parseCIDR("2000::/3");
 
 /** A host as `URL` spells it. */
 function spelt(host: string): string | undefined {
@@ -38,10 +40,11 @@ export const MACHINE_NETWORK: Network = {
 };
 
 function isOutside(address: string, ownSubnets: string[]): boolean {
-  const host = spelt(address);
-  if (!host || !isPublicAddress(new URL(`http://${host}`))) return false;
+  const parsed = ipaddr.parse(address);
+  if (parsed.range() !== "unicast") return false;
+  if (parsed instanceof ipaddr.IPv6 && !parsed.match(GLOBAL_UNICAST)) return false;
   const own = ownSubnets.map((subnet) => ipaddr.parseCIDR(subnet));
-  return ipaddr.subnetMatch(ipaddr.parse(address), { own }, "outside") === "outside";
+  return ipaddr.subnetMatch(parsed, { own }, "outside") === "outside";
 }
 
 /** The addresses at which a page may reach a host. Throws the reason if there are none. */

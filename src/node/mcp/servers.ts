@@ -1,6 +1,7 @@
 import { mkdirSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
-import type { Client } from "@modelcontextprotocol/client";
+import { Client } from "@modelcontextprotocol/client";
+import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import * as z from "zod";
 import { explain } from "../../sdk/errors.ts";
 import { killTree, scrubbedEnvironment } from "../processes.ts";
@@ -41,9 +42,7 @@ function folderOf({ cwd }: ServerSettings, home: string): string {
   throw new Error(`There is no folder ${folder}.`);
 }
 
-async function start(settings: ServerSettings, home: string, onEnd: () => void): Promise<Running> {
-  const { Client } = await import("@modelcontextprotocol/client");
-  const { StdioClientTransport } = await import("@modelcontextprotocol/client/stdio");
+function start(settings: ServerSettings, home: string, onEnd: () => void): Running {
   const { command, args, inherit } = settings;
   const env = z.record(z.string(), z.string()).parse({ ...scrubbedEnvironment(inherit), ...settings.env });
   const secrets = [...inherit, ...Object.keys(settings.env)]
@@ -106,14 +105,14 @@ function untilAborted(work: Promise<void>, signal: AbortSignal): Promise<void> {
 
 /** Servers that run as programs. Each is started by the first call that finds it not running. */
 export class StdioServers {
-  readonly #running = new Map<string, Promise<Running>>();
+  readonly #running = new Map<string, Running>();
 
   async use<Result>(
     name: string,
     { settings, home, signal }: { settings: ServerSettings; home: string; signal: AbortSignal },
     work: (client: Client) => Promise<Result>,
   ): Promise<Result> {
-    const running = await (this.#running.get(name) ?? this.#start(name, settings, home));
+    const running = this.#running.get(name) ?? this.#start(name, settings, home);
     try {
       await untilAborted(running.ready, signal);
       return await work(running.client);
@@ -123,15 +122,14 @@ export class StdioServers {
   }
 
   async stopAll(): Promise<void> {
-    await Promise.allSettled([...this.#running.values()].map(async (running) => (await running).stop()));
+    await Promise.allSettled([...this.#running.values()].map((running) => running.stop()));
   }
 
-  #start(name: string, settings: ServerSettings, home: string): Promise<Running> {
+  #start(name: string, settings: ServerSettings, home: string): Running {
     const forget = (): void => {
       if (this.#running.get(name) === starting) this.#running.delete(name);
     };
     const starting = start(settings, home, forget);
-    starting.catch(forget);
     this.#running.set(name, starting);
     return starting;
   }

@@ -1,22 +1,16 @@
 import type { CallToolResult, ListToolsResult } from "@modelcontextprotocol/client";
 import type { ListContext, NodeRequest, NodeResult, SourceCall, ToolContext } from "nahida-sdk";
-import { NahidaError } from "nahida-sdk";
+import { NahidaError, readBody } from "nahida-sdk";
 
 const MAX_BYTES = 8_000_000;
 /** The tool's own timeout cancels the call first. */
 const LONGEST_SECONDS = 900;
 
 /** A node is trusted no more than a server is, so its answer is bounded and checked again. */
-async function jsonOf({ body }: NodeResult): Promise<unknown> {
-  let bytes = 0;
-  const counter = new TransformStream<Uint8Array, Uint8Array>({
-    transform(chunk, controller) {
-      bytes += chunk.length;
-      if (bytes > MAX_BYTES) throw new NahidaError(`The server's answer has more than ${MAX_BYTES} bytes.`);
-      controller.enqueue(chunk);
-    },
-  });
-  return new Response(body?.pipeThrough(counter)).json();
+async function jsonOf(result: NodeResult): Promise<unknown> {
+  const bytes = await readBody({ body: result.body ?? null }, MAX_BYTES);
+  if (!bytes) throw new NahidaError(`The server's answer has more than ${MAX_BYTES} bytes.`);
+  return JSON.parse(new TextDecoder().decode(bytes));
 }
 
 export function requestOf(node: string, { server, tool, input }: SourceCall): NodeRequest {
