@@ -142,7 +142,7 @@ test("sessions are apart, a long page comes in parts, and a hung or idle one is 
   const site = await startSite({
     "/in": "<script>document.cookie = 'who=a'</script>",
     "/long": `${"<p>Some words that fill the page.</p>".repeat(300)}<p>The end.</p>`,
-    "/hang": "<button onclick=\"navigator.sendBeacon('/hanging'); for (;;);\">Hang</button>",
+    "/hang": '<button onclick="for (;;);">Hang</button>',
   });
   const run = runner(browserOn(resolving({})), { hosts: [site.host] });
   const open = async (session, path) => (await run({ session, action: "open", url: site.url + path })).text;
@@ -157,9 +157,8 @@ test("sessions are apart, a long page comes in parts, and a hung or idle one is 
   ]);
 
   const ref = refOf(await open("b", "/hang"), 'button "Hang"');
-  await expect(run({ session: "b", action: "click", ref }, AbortSignal.timeout(500))).rejects.toThrow(
-    "closed",
-  );
+  await expect(run({ session: "b", action: "click", ref }, AbortSignal.timeout(500))).rejects.toThrow();
+  await until(() => expect(run({ session: "b", action: "read" })).rejects.toThrow("No page is open"));
   expect((await run({ session: "a", action: "read", offset })).text).toContain("The end.");
 
   const brief = runner(browserOn(resolving({})), { hosts: [site.host], idleMinutes: 0.0001 });
