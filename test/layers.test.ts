@@ -13,13 +13,15 @@ const INWARD = {
   store: ["core"],
   host: ["core", "agent", "store"],
   protocol: [],
-  durable: ["core", "agent", "store", "host", "protocol"],
-  worker: ["core", "agent", "store", "host", "protocol", "durable"],
+  api: ["sdk"],
+  console: ["api"],
+  durable: ["core", "agent", "store", "host", "protocol", "api"],
+  worker: ["core", "agent", "store", "host", "protocol", "durable", "api"],
   node: ["sdk", "protocol"],
-  cli: ["sdk", "core", "node"],
+  cli: ["sdk", "core", "node", "api"],
 };
 
-const files = globSync("**/*.ts", { cwd: SOURCE }).map((path) => {
+const files = globSync("**/*.{ts,tsx}", { cwd: SOURCE }).map((path) => {
   const text = readFileSync(join(SOURCE, path), "utf8");
   const imports = Array.from(text.matchAll(/(?:from |import\(|^import )"([^"]+)"/gm), (match) => match[1]);
   const name = path.replaceAll("\\", "/");
@@ -48,7 +50,7 @@ test("no code in the Worker outside the plugins names a channel", () => {
   const withoutComments = (text) => text.replace(/\/\*[\s\S]*?\*\/|\/\/.*/g, "");
   const knowing = files.filter(
     ({ layer, text }) =>
-      !["plugins", "cli", "node"].includes(layer) &&
+      !["plugins", "cli", "node", "console"].includes(layer) &&
       /["'`](telegram|milky|onebot)\b|grammy/i.test(withoutComments(text)),
   );
   expect(knowing.map(({ name }) => name)).toEqual([]);

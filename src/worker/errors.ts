@@ -32,6 +32,6 @@ export function errorResponse(thrown: unknown, env: Env): Response {
   const body = JSON.stringify({ error: { code, message, fix } });
   return new Response(lastBot(env)?.redact(body) ?? body, {
     status,
-    headers: { "content-type": "application/json" },
+    headers: { "content-type": "application/json", "x-content-type-options": "nosniff" },
   });
 }

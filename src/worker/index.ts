@@ -1,8 +1,9 @@
 import { Hono } from "hono";
+import { API_ROOT } from "../api/route.ts";
 import { variablesOf } from "../core/settings/layers.ts";
 import { type Env, system } from "../durable/env.ts";
 import { ADMIN_TOKEN, SECRET_KEY } from "../host/bot.ts";
-import { api } from "./api/index.ts";
+import { serveAdmin } from "./admin.ts";
 import { errorResponse, HttpError } from "./errors.ts";
 import { nodeDoor, rememberAddress } from "./nodes.ts";
 import { sockets } from "./sockets.ts";
@@ -10,7 +11,7 @@ import { webhooks } from "./webhooks.ts";
 
 export { GatewayDurableObject } from "../durable/gateway/object.ts";
 export { SessionDurableObject } from "../durable/session/object.ts";
-export { SystemDurableObject } from "../durable/system/object.ts";
+export { SystemDurableObject } from "./system.ts";
 
 const NEEDS_SECRETS = `Nahida is deployed, and needs its two secrets. In the bot's folder, run
 
@@ -32,8 +33,8 @@ const app = new Hono<{ Bindings: Env }>()
   .route("/webhooks", webhooks)
   .route("/", nodeDoor)
   .route("/gateway", sockets)
-  .post("/api/v1/setup", rememberAddress)
-  .route("/api/v1", api)
+  .post(`${API_ROOT}/setup`, rememberAddress)
+  .all(`${API_ROOT}/*`, (c) => serveAdmin(c.env, c.req.raw))
   .notFound((c) => errorResponse(new HttpError(404, "not_found", "There is no such route."), c.env))
   .onError((error, c) => errorResponse(error, c.env));
 

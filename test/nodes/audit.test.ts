@@ -24,7 +24,7 @@ test("the audit log leaves out what a command line spells as a secret, is paged,
   });
   expect(detail.request).not.toMatch(/HIDDEN|too\b/);
   expect(detail.request).toContain("https://kim:[secret]@example.com/?access_token=[secret]&kept=1");
-  expect(await bot.audit("subject=home&before=3&limit=1")).toMatchObject([{ event: "node.paired" }]);
+  expect(await bot.audit("subject=home&cursor=3&limit=1")).toMatchObject([{ event: "node.paired" }]);
 
   await bot.d1(`WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 600)
     INSERT INTO audit (id, at, event, subject, detail) SELECT -i, 0, 'old', 'x', '{}' FROM n`);

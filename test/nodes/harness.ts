@@ -36,8 +36,8 @@ export async function startNodeBot(options) {
     exec: (input, options) => bot.ask([["exec", Array.isArray(input) ? { argv: input } : input]], options),
     pairingCode: async (name = "home", relays = []) =>
       (await bot.api("POST", "/nodes/pairings", { name, relays })).code,
-    nodes: async () => (await bot.api("GET", "/nodes")).nodes,
-    audit: async (query = "") => (await bot.api("GET", `/audit?${query}`)).entries.reverse(),
+    nodes: async () => (await bot.api("GET", "/nodes")).items,
+    audit: async (query = "") => (await bot.api("GET", `/audit?${query}`)).items.reverse(),
     /** Waits for a message with this in it. */
     said: (pattern, chat = 1) =>
       until(() => {

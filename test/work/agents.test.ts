@@ -58,8 +58,8 @@ test("sub-agents run side by side, a yield ends the run, and all the results sta
     { kind: "agent", status: "done", count: 2, waitMs: expect.any(Number) },
     { status: "quiet", count: 1 },
   ]);
-  const page = (await bot.api("GET", "/tasks?limit=2")).tasks;
-  expect((await bot.api("GET", `/tasks?after=${page[1].id}`)).tasks.map((task) => task.id)).toEqual([
+  const page = (await bot.api("GET", "/tasks?limit=2")).items;
+  expect((await bot.api("GET", `/tasks?cursor=${page[1].id}`)).items.map((task) => task.id)).toEqual([
     `${HOME}/1`,
   ]);
 });

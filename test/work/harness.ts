@@ -37,7 +37,7 @@ export async function startWorkBot({ child = (task) => `did ${task}`, variables,
         expect(found, `${pattern} in ${JSON.stringify(work.texts(chat))}`).toBeDefined();
         return found;
       }, 25_000),
-    ledger: async (query = "") => (await bot.api("GET", `/tasks?${query}`)).tasks.reverse(),
+    ledger: async (query = "") => (await bot.api("GET", `/tasks?${query}`)).items.reverse(),
     /** Waits until the ledger has these statuses, oldest first, and returns its lines. */
     statuses: (expected, query) =>
       until(async () => {

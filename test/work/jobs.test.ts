@@ -100,7 +100,7 @@ test("S19: after downtime a job runs once, says that it is late, and its history
   expect(bot.childRequests()).toHaveLength(1);
   expect(bot.childRequests()[0].lastUserText).toContain("This was due at");
   expect(await bot.ask("/cron runs 2")).toMatch(/done, 144\d min late, 24 more missed$/);
-  const { jobs } = await bot.api("GET", JOBS);
+  const { items: jobs } = await bot.api("GET", JOBS);
   expect(jobs.map((job) => job.next.at - due.getTime())).toEqual([DAY, HOUR]);
 });
 

@@ -1,10 +1,7 @@
 import { version } from "nahida:project";
 import * as z from "zod";
-import type { Route } from "./route.ts";
-
-const failure = z.object({
-  error: z.object({ code: z.string(), message: z.string(), fix: z.string().optional() }),
-});
+import { API_ROOT, PARAMETER, type Route, takesQuery } from "../../api/route.ts";
+import { failure } from "../../api/shapes.ts";
 
 function schemaOf(schema: z.ZodType, io: "input" | "output"): z.core.JSONSchema.BaseSchema {
   const { $schema: _, ...rest } = z.toJSONSchema(schema, { io, unrepresentable: "any" });
@@ -15,13 +12,18 @@ function json(schema: object): object {
   return { content: { "application/json": { schema } } };
 }
 
-function operation({ method, path, summary, input, output }: Route): object {
+function raw(type: string): object {
+  return { content: { [type]: {} } };
+}
+
+function operation(route: Route): object {
+  const { path, summary, input, upload, output } = route;
   const given = input && schemaOf(input, "input");
-  const query = method === "get" ? Object.entries(given?.properties ?? {}) : [];
+  const query = takesQuery(route) ? Object.entries(given?.properties ?? {}) : [];
   return {
     summary,
     parameters: [
-      ...Array.from(path.matchAll(/:(\w+)/g), ([, name]) => ({
+      ...Array.from(path.matchAll(PARAMETER), ([, name]) => ({
         name,
         in: "path",
         required: true,
@@ -34,9 +36,12 @@ function operation({ method, path, summary, input, output }: Route): object {
         schema,
       })),
     ],
-    requestBody: method !== "get" && given ? json(given) : undefined,
+    requestBody: upload ? raw(upload) : given && !takesQuery(route) ? json(given) : undefined,
     responses: {
-      200: { description: "Done.", ...json(schemaOf(output, "output")) },
+      200: {
+        description: "Done.",
+        ...(typeof output === "string" ? raw(output) : json(schemaOf(output, "output"))),
+      },
       default: { description: "Failed.", ...json({ $ref: "#/components/schemas/Failure" }) },
     },
   };
@@ -45,13 +50,13 @@ function operation({ method, path, summary, input, output }: Route): object {
 export function openApiDocument(routes: Route[]): object {
   const paths: Record<string, object> = {};
   for (const route of routes) {
-    const path = route.path.replace(/:(\w+)/g, "{$1}");
+    const path = route.path.replace(PARAMETER, "{$1}");
     paths[path] = { ...paths[path], [route.method]: operation(route) };
   }
   return {
     openapi: "3.1.0",
     info: { title: "Nahida", version },
-    servers: [{ url: "/api/v1" }],
+    servers: [{ url: API_ROOT }],
     security: [{ adminToken: [] }],
     components: {
       securitySchemes: { adminToken: { type: "http", scheme: "bearer" } },

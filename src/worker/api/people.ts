@@ -1,16 +1,12 @@
-import * as z from "zod";
+import * as routes from "../../api/routes/people.ts";
 import { system } from "../../durable/env.ts";
 import { requireIdentity } from "../../host/channels.ts";
-import { route } from "./route.ts";
+import { handle } from "./handler.ts";
 
-export const erasePerson = route({
-  method: "delete",
-  path: "/people/:identity",
-  summary: "Erase all that the bot holds of a person, on every account that they have linked",
-  output: z.object({ erased: z.literal(true) }),
-  async handle(_, { env, params: { identity = "" } }) {
+export const PEOPLE = [
+  handle(routes.erasePerson, async (_, { env, params: { identity } }) => {
     requireIdentity(identity);
     await system(env).erase(identity);
     return { erased: true } as const;
-  },
-});
+  }),
+];

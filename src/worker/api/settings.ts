@@ -1,4 +1,5 @@
-import * as z from "zod";
+import type { Output } from "../../api/route.ts";
+import * as routes from "../../api/routes/settings.ts";
 import { maskSecrets } from "../../core/settings/secrets.ts";
 import type { Tree } from "../../core/settings/shape.ts";
 import { freshBot, openSaved, readMigrated } from "../../durable/current-bot.ts";
@@ -9,17 +10,9 @@ import { openDatabase } from "../../store/database.ts";
 import { readSealed } from "../../store/settings.ts";
 import { NOTHING_KNOWN, readVersions } from "../../store/versions.ts";
 import { HttpError } from "../errors.ts";
-import { route } from "./route.ts";
+import { handle } from "./handler.ts";
 
-export const tree = z.record(z.string(), z.unknown());
-
-const shown = z.object({
-  version: z.int(),
-  settings: tree.describe("What is in force. Secrets are masked."),
-  saved: tree.describe("The layer that was saved through the API."),
-});
-
-function show({ settings, saved }: Bot): z.infer<typeof shown> {
+function show({ settings, saved }: Bot): Output<typeof routes.readSettings> {
   return {
     version: saved.version,
     settings: maskSecrets(schema, settings),
@@ -39,23 +32,6 @@ export async function savePatch(env: Env, patch: Tree): Promise<Bot> {
   return save(env, (await draftPatch(env, patch)).next);
 }
 
-export const readSettings = route({
-  method: "get",
-  path: "/settings",
-  summary: "Read the settings",
-  output: shown,
-  handle: async (_, { env }) => show(await freshBot(env)),
-});
-
-export const changeSettings = route({
-  method: "patch",
-  path: "/settings",
-  summary: "Change settings with a JSON merge patch. A masked secret stays as it is, and null removes a key",
-  input: tree,
-  output: shown,
-  handle: async (patch, { env }) => show(await savePatch(env, patch)),
-});
-
 /** Saves an earlier version as the newest. Version 0 is the empty layer. */
 async function restore(env: Env, version: number): Promise<Bot> {
   const { settingsVersion } = await readMigrated(env, (database) => readVersions(database, NOTHING_KNOWN));
@@ -65,19 +41,9 @@ async function restore(env: Env, version: number): Promise<Bot> {
   return save(env, draftOf(env, { version: settingsVersion + 1, layer: await openSaved(env, sealed) }));
 }
 
-export const rollBackSettings = route({
-  method: "post",
-  path: "/settings/rollback",
-  summary: "Return the saved layer to an earlier version",
-  input: z.strictObject({ version: z.int().min(0) }),
-  output: shown,
-  handle: async ({ version }, { env }) => show(await restore(env, version)),
-});
-
-export const discardSettings = route({
-  method: "delete",
-  path: "/settings",
-  summary: "Discard the saved layer, which leaves nahida.yaml and the variables",
-  output: shown,
-  handle: async (_, { env }) => show(await restore(env, 0)),
-});
+export const SETTINGS = [
+  handle(routes.readSettings, async (_, { env }) => show(await freshBot(env))),
+  handle(routes.changeSettings, async (patch, { env }) => show(await savePatch(env, patch))),
+  handle(routes.rollBackSettings, async ({ version }, { env }) => show(await restore(env, version))),
+  handle(routes.discardSettings, async (_, { env }) => show(await restore(env, 0))),
+];

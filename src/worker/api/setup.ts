@@ -1,5 +1,6 @@
 import { type Channel, explain, LANGUAGES, type PluginContext } from "nahida-sdk";
-import * as z from "zod";
+import type { Output } from "../../api/route.ts";
+import * as routes from "../../api/routes/setup.ts";
 import { hashOfCode, newSecretCode } from "../../core/codes.ts";
 import { DAY, withTimeout } from "../../core/time.ts";
 import { freshBot } from "../../durable/current-bot.ts";
@@ -16,23 +17,12 @@ import type { Owned } from "../../host/registry.ts";
 import { openCode } from "../../store/codes.ts";
 import { openDatabase } from "../../store/database.ts";
 import { routeSecret } from "../route-secrets.ts";
-import { route } from "./route.ts";
-import { savePatch, tree } from "./settings.ts";
+import { handle } from "./handler.ts";
+import { savePatch } from "./settings.ts";
 
 const CHANNEL_SECONDS = 20;
 
-const common = {
-  model: z.string().nullable(),
-  problems: z.array(z.string()).describe("What is wrong but does not stop the bot."),
-};
-
-const channelReport = z.object({
-  id: z.string(),
-  account: z.string().optional(),
-  claimLink: z.string().optional(),
-  webhook: z.string().optional(),
-  error: z.string().optional(),
-});
+type ChannelReport = Output<typeof routes.setUp>["channels"][number];
 
 async function isClaimed(env: Env, bot: Bot): Promise<boolean> {
   return (await ownersOf(openDatabase(env.DB), bot)).length > 0;
@@ -62,8 +52,8 @@ async function connect(
   bot: Bot,
   { plugin, item: channel }: Owned<Channel>,
   { origin, claimCode }: { origin: string | undefined; claimCode: string | null },
-): Promise<z.infer<typeof channelReport>> {
-  const report: z.infer<typeof channelReport> = { id: channel.id };
+): Promise<ChannelReport> {
+  const report: ChannelReport = { id: channel.id };
   await withTimeout(CHANNEL_SECONDS, undefined, async (signal) => {
     const context = pluginContext(plugin, surroundingsOf(env, bot), signal);
     const account = await channel.account?.(context);
@@ -81,44 +71,26 @@ async function connect(
   return report;
 }
 
-export const status = route({
-  method: "get",
-  path: "/status",
-  summary: "What the bot has, and what is wrong with it",
-  output: z.object({ version: z.string(), channels: z.array(z.string()), claimed: z.boolean(), ...common }),
-  async handle(_, { env }) {
-    const bot = await freshBot(env);
-    const problems = [...bot.problems, ...(await toolListProblems(env, bot))];
-    return { ...summaryOf(bot), claimed: await isClaimed(env, bot), problems };
-  },
+const status = handle(routes.readStatus, async (_, { env }) => {
+  const bot = await freshBot(env);
+  const problems = [...bot.problems, ...(await toolListProblems(env, bot))];
+  return { ...summaryOf(bot), claimed: await isClaimed(env, bot), problems };
 });
 
-export const setUp = route({
-  method: "post",
-  path: "/setup",
-  summary: "Register the webhooks and, while the bot has no owner, make a new claim code",
-  input: z.strictObject({
-    settings: tree.optional().describe("Saved first, as by PATCH /settings."),
-    url: z
-      .url({ protocol: /^https?$/ })
-      .optional()
-      .describe("The bot's public address, if it is not this one."),
-    registerWebhooks: z.boolean().default(true),
-  }),
-  output: z.object({ claimCode: z.string().nullable(), channels: z.array(channelReport), ...common }),
-  async handle({ settings, url, registerWebhooks }, call) {
-    const { env } = call;
-    const bot = await (settings ? savePatch(env, settings) : freshBot(env));
-    if (!settings) askForLists(env, bot);
-    const claimCode = (await isClaimed(env, bot)) ? null : newSecretCode();
-    if (claimCode) {
-      const hash = await hashOfCode(bot.secretKey, { purpose: "claim", code: claimCode });
-      await openCode(openDatabase(env.DB), { issuer: "", role: "owner", hash, expiresAt: Date.now() + DAY });
-    }
-    const origin = registerWebhooks ? (url?.replace(/\/+$/, "") ?? call.origin) : undefined;
-    const channels = await Promise.all(
-      configuredChannels(bot).map((channel) => connect(env, bot, channel, { origin, claimCode })),
-    );
-    return { claimCode, model: bot.models.primary?.spec ?? null, channels, problems: bot.problems };
-  },
+const setUp = handle(routes.setUp, async ({ settings, url, registerWebhooks }, call) => {
+  const { env } = call;
+  const bot = await (settings ? savePatch(env, settings) : freshBot(env));
+  if (!settings) askForLists(env, bot);
+  const claimCode = (await isClaimed(env, bot)) ? null : newSecretCode();
+  if (claimCode) {
+    const hash = await hashOfCode(bot.secretKey, { purpose: "claim", code: claimCode });
+    await openCode(openDatabase(env.DB), { issuer: "", role: "owner", hash, expiresAt: Date.now() + DAY });
+  }
+  const origin = registerWebhooks ? (url?.replace(/\/+$/, "") ?? call.origin) : undefined;
+  const channels = await Promise.all(
+    configuredChannels(bot).map((channel) => connect(env, bot, channel, { origin, claimCode })),
+  );
+  return { claimCode, model: bot.models.primary?.spec ?? null, channels, problems: bot.problems };
 });
+
+export const SETUP = [status, setUp];

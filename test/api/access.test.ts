@@ -1,0 +1,86 @@
+import { expect, test } from "vitest";
+import { readStatus } from "../../src/api/routes/setup.ts";
+import { WrongTokens } from "../../src/worker/wrong-tokens.ts";
+import { ADMIN_TOKEN } from "../bot/harness.ts";
+import { startApi } from "./harness.ts";
+
+const BEARER = { authorization: `Bearer ${ADMIN_TOKEN}` };
+const OWN_PAGE = { "x-nahida-request": "1", "sec-fetch-site": "same-origin" };
+
+async function statusOf(bot, method, path, headers) {
+  const response = await bot.fetch(`/api/v1${path}`, { method, headers });
+  await response.arrayBuffer();
+  return response.status;
+}
+
+async function logIn(bot) {
+  const response = await bot.fetch("/api/v1/login", { method: "POST", headers: BEARER });
+  await response.arrayBuffer();
+  const header = response.headers.get("set-cookie");
+  expect(header).toMatch(/; HttpOnly; SameSite=Strict/);
+  expect(header).not.toContain(ADMIN_TOKEN);
+  return header.split(";")[0];
+}
+
+test("no route in the OpenAPI document is open without the token", async () => {
+  const bot = await startApi();
+  const { paths } = await bot.api("GET", "/openapi.json");
+  const routes = Object.entries(paths).flatMap(([path, methods]) =>
+    Object.keys(methods).map((method) => [method.toUpperCase(), path.replace(/\{\w+\}/g, "1")]),
+  );
+  expect(routes.length).toBeGreaterThan(20);
+  const cookie = await logIn(bot);
+  expect(await statusOf(bot, "DELETE", "/login", { cookie, ...OWN_PAGE })).toBe(200);
+  for (const [method, path] of [...routes, ["GET", "/openapi.json"]]) {
+    const statuses = await Promise.all(
+      [{}, { authorization: "Bearer wrong" }, { cookie, ...OWN_PAGE }].map((headers) =>
+        statusOf(bot, method, path, headers),
+      ),
+    );
+    expect(statuses, `${method} ${path}`).toEqual([401, 401, 401]);
+  }
+});
+
+test("a login cookie works from the bot's own pages, outlasts a restart and ends with the admin token", async () => {
+  const bot = await startApi();
+  const cookie = await logIn(bot);
+  expect(await statusOf(bot, "GET", "/status", { cookie })).toBe(200);
+  expect(await statusOf(bot, "DELETE", "/settings", { cookie, ...OWN_PAGE })).toBe(200);
+  expect(await statusOf(bot, "DELETE", "/settings", { cookie })).toBe(403);
+  expect(await statusOf(bot, "GET", "/status", { cookie, "sec-fetch-site": "same-site" })).toBe(403);
+  expect(await statusOf(bot, "POST", "/login", { cookie, ...OWN_PAGE })).toBe(401);
+  expect(await statusOf(bot, "GET", "/status", { cookie: cookie.replace(/\.1/, ".2") })).toBe(401);
+
+  const response = await bot.fetch("/api/v1/login", { headers: { cookie } });
+  expect(await response.json()).toEqual({ done: true });
+  expect(response.headers.get("content-security-policy")).toContain("default-src 'none'");
+  expect(response.headers.get("cache-control")).toBe("no-store");
+
+  // A local cookie's name has the port in it.
+  const moved = () => cookie.replace(/^nahida\d+/, `nahida${new URL(bot.runtime.url).port}`);
+  await bot.restart();
+  expect(await statusOf(bot, "GET", "/status", { cookie: moved() })).toBe(200);
+  await bot.restart({ NAHIDA_ADMIN_TOKEN: "another-admin-token-for-the-tests" });
+  expect(await statusOf(bot, "GET", "/status", { cookie: moved() })).toBe(401);
+});
+
+test("guessing shuts out the guesser's address, and neither another address nor a login", async () => {
+  const bot = await startApi();
+  const cookie = await logIn(bot);
+  const stranger = { "cf-connecting-ip": "203.0.113.7" };
+  for (let guess = 0; guess < 10; guess++)
+    expect(await statusOf(bot, "POST", "/login", { ...stranger, authorization: `Bearer ${guess}` })).toBe(
+      401,
+    );
+  expect(await statusOf(bot, "GET", "/status", { ...stranger, ...BEARER })).toBe(429);
+  expect(await statusOf(bot, "GET", "/status", { ...stranger, cookie })).toBe(200);
+  expect(await bot.call(readStatus)).toMatchObject({ claimed: true });
+});
+
+test("the count of wrong tokens takes an IPv6 network for one address, and runs out", () => {
+  const wrong = new WrongTokens();
+  for (let guess = 0; guess < 10; guess++) wrong.add(`2001:db8::${guess}`, `${guess}`, 0);
+  expect(wrong.waitMs("2001:db8::ff", 1000)).toBe(299_000);
+  expect(wrong.waitMs("2001:db8:0:1::1", 1000)).toBe(0);
+  expect(wrong.waitMs("2001:db8::ff", 300_000)).toBe(0);
+});
