@@ -1,10 +1,14 @@
-import { eq, isNotNull, lte, or } from "drizzle-orm";
+import { and, eq, gt, isNotNull, lt, lte, notInArray, or, type SQL, sql } from "drizzle-orm";
 import type { Database } from "./database.ts";
-import { erasures } from "./tables/work.ts";
+import { listOf } from "./lists.ts";
+import { erasures, tasks } from "./tables/work.ts";
 
 export type Erasure = typeof erasures.$inferSelect;
 
-/** Going through every group is dear, so asking again on the same day only has it done once more at the end. */
+/** Going through every group is dear, so asking more often in a day only has it done once more at the end. */
+export const ERASURES_AT_ONCE = 3;
+
+/** Asking again keeps the accounts that were asked for before, whose links have gone. */
 export async function openErasure(
   database: Database,
   identities: [string, ...string[]],
@@ -12,8 +16,18 @@ export async function openErasure(
 ): Promise<void> {
   await database
     .insert(erasures)
-    .values({ person: identities[0], identities, cursor: "", isRepeated: false, endsAt })
-    .onConflictDoUpdate({ target: erasures.person, set: { isRepeated: true, endsAt } });
+    .values({ person: identities[0], identities, cursor: "", asked: 1, endsAt })
+    .onConflictDoUpdate({
+      target: erasures.person,
+      set: {
+        identities: sql`(SELECT json_group_array(value) FROM (
+        SELECT value FROM json_each(identities) UNION SELECT value FROM json_each(excluded.identities)
+      ))`,
+        cursor: sql`iif(asked < ${ERASURES_AT_ONCE}, '', cursor)`,
+        asked: sql`asked + 1`,
+        endsAt,
+      },
+    });
 }
 
 /** One that has groups left, or whose day is over. */
@@ -26,14 +40,29 @@ export function nextErasure(database: Database): Promise<Erasure | undefined> {
     .get();
 }
 
-export async function advanceErasure(
-  database: Database,
-  person: string,
-  change: Partial<Erasure>,
-): Promise<void> {
-  await database.update(erasures).set(change).where(eq(erasures.person, person));
+function isUnchanged({ person, asked }: Erasure): SQL | undefined {
+  return and(eq(erasures.person, person), eq(erasures.asked, asked));
 }
 
-export async function closeErasure(database: Database, person: string): Promise<void> {
-  await database.delete(erasures).where(eq(erasures.person, person));
+/** Changes nothing if they have asked again since the row was read. */
+export async function advanceErasure(
+  database: Database,
+  erasure: Erasure,
+  change: Partial<Erasure>,
+): Promise<void> {
+  await database.update(erasures).set(change).where(isUnchanged(erasure));
+}
+
+export async function closeErasure(database: Database, erasure: Erasure): Promise<void> {
+  await database.delete(erasures).where(isUnchanged(erasure));
+}
+
+/** Marks a session's tasks to be erased, except those with these ids. */
+export async function expireTasksBut(database: Database, session: string, spared: string[]): Promise<void> {
+  // "0" is the character after "/".
+  const isItsOwn = and(gt(tasks.id, `${session}/`), lt(tasks.id, `${session}0`));
+  await database
+    .update(tasks)
+    .set({ label: "", fault: null, queuedAt: 0 })
+    .where(and(isItsOwn, notInArray(tasks.id, listOf(spared))));
 }

@@ -1,7 +1,8 @@
 import { eq, inArray, sql } from "drizzle-orm";
 import type { Database } from "./database.ts";
-import { FACT_AS_JSON, type FactRow, listOf } from "./facts.ts";
+import { FACT_AS_JSON, type FactRow } from "./facts.ts";
 import { SHARED_SPACE } from "./files.ts";
+import { listOf } from "./lists.ts";
 import { factSpaces, facts, factVectors } from "./tables/facts.ts";
 
 // Bytes travel as hex, since D1 would send them as a JSON array of numbers.

@@ -1,8 +1,9 @@
-import { and, desc, eq, inArray, type SQL, type SQLWrapper, sql } from "drizzle-orm";
+import { and, desc, eq, inArray, or, type SQL, type SQLWrapper, sql } from "drizzle-orm";
 import type { Fact } from "nahida-sdk";
 import { termsOf } from "../core/terms.ts";
 import type { Database } from "./database.ts";
 import { SHARED_SPACE } from "./files.ts";
+import { listOf } from "./lists.ts";
 import { factSpaces, facts } from "./tables/facts.ts";
 
 // Every indexed term starts with its space's number, so a search reads no entry of any other space. Terms hold
@@ -25,11 +26,6 @@ export interface NewFact {
 
 function prefixed(terms: SQLWrapper | string, spaceId: SQLWrapper): SQL {
   return sql`replace(${terms}, ${sql.raw(`'${PREFIX}'`)}, 's' || ${spaceId} || 'x')`;
-}
-
-/** For `IN`. It takes one of a statement's 100 parameters, however long it is. */
-export function listOf(values: (string | number)[]): SQL {
-  return sql`(SELECT value FROM json_each(${JSON.stringify(values)}))`;
 }
 
 /** An FTS5 query for any of a text's terms, or for those at its start and its end. Empty if it has none. */
@@ -105,8 +101,9 @@ export async function deleteFacts(
 }
 
 /**
- * Deletes every fact of these spaces, and takes these identities off the facts that they wrote elsewhere. Each
- * space keeps its name and the time, so that nothing said before now is consolidated. Returns how many went.
+ * Deletes every fact of these spaces and those that these identities stated in groups, and takes the identities
+ * off the rest. Each space keeps its name and the time, so that nothing said before now is consolidated. Returns
+ * how many went.
  */
 export async function eraseFacts(
   database: Database,
@@ -117,13 +114,16 @@ export async function eraseFacts(
     .select({ id: factSpaces.id })
     .from(factSpaces)
     .where(inArray(factSpaces.name, listOf(spaces)));
+  const isByThem = inArray(facts.by, listOf(identities));
+  // A noticed fact is by whoever spoke last, and may be about anyone.
+  const isStated = and(isByThem, eq(facts.source, "stated"), sql`space IS NOT ${idOf(SHARED_SPACE)}`);
   const forgotAt = Date.now();
   const [deleted] = await database.batch([
-    database.delete(facts).where(inArray(facts.space, ids)).returning({ id: facts.id }),
     database
-      .update(facts)
-      .set({ by: "" })
-      .where(inArray(facts.by, listOf(identities))),
+      .delete(facts)
+      .where(or(inArray(facts.space, ids), isStated))
+      .returning({ id: facts.id }),
+    database.update(facts).set({ by: "" }).where(isByThem),
     ...spaces.map((name) =>
       database
         .insert(factSpaces)
@@ -168,6 +168,8 @@ export async function changeFacts(
     const renewed = {
       at: sql`excluded.at`,
       source: sql`max(source, excluded.source)`,
+      // Whoever stated it first, so that erasing them takes it, and erasing anyone else does not.
+      by: sql`iif(source = 'stated', "by", excluded."by")`,
       tainted: sql`min(tainted, excluded.tainted)`,
       vectorFailures: 0,
     };

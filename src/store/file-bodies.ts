@@ -4,6 +4,7 @@ import { DAY, HOUR } from "../core/time.ts";
 import { BucketBlobs } from "./blobs.ts";
 import type { Database } from "./database.ts";
 import { BODY_QUOTA, LEAST_BODY_BYTES } from "./file-quotas.ts";
+import { listOf } from "./lists.ts";
 import { bodies, chunks, files, fileVersions } from "./tables/files.ts";
 
 /** 1,600,000 bytes in Base64, of the 2,000,000 that a row may have. */
@@ -44,7 +45,7 @@ export async function emptyBucket(database: Database, bucket: R2Bucket, limit: n
   const keys = rows.map(({ key }) => key);
   if (keys.length === 0) return;
   await blobsIn(bucket).delete(keys);
-  await database.delete(bodies).where(sql`key IN (SELECT value FROM json_each(${JSON.stringify(keys)}))`);
+  await database.delete(bodies).where(sql`key IN ${listOf(keys)}`);
 }
 
 /** Where the body would be counted: with all in its kind of storage, or with those of guests alone. */

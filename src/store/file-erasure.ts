@@ -2,6 +2,7 @@ import { type SQL, sql } from "drizzle-orm";
 import { PERSON_SPACE } from "../core/access.ts";
 import type { Database } from "./database.ts";
 import { emptyBucket, giveUp, IS_UNUSED, type Statement } from "./file-bodies.ts";
+import { listOf } from "./lists.ts";
 import { bodies, files, fileVersions, guestSpaces } from "./tables/files.ts";
 import { homes, workspaces } from "./tables/workspaces.ts";
 import { RESTORABLE_FOR } from "./workspaces.ts";
@@ -10,10 +11,6 @@ import { RESTORABLE_FOR } from "./workspaces.ts";
 const BODIES_PER_SWEEP = 1000;
 /** As many keys as fit in one parameter. The sweep takes any more. */
 const BODIES_PER_ERASURE = 40_000;
-
-function listOf(values: string[]): SQL {
-  return sql`(SELECT value FROM json_each(${JSON.stringify(values)}))`;
-}
 
 function deleteWhere(database: Database, condition: SQL): Statement[] {
   return [files, fileVersions, guestSpaces, homes].map((table) => database.delete(table).where(condition));

@@ -3,7 +3,7 @@ import { until } from "../bot/harness.ts";
 import { PNG } from "../providers/harness.ts";
 import { startWorkBot } from "../work/harness.ts";
 
-const ANN = { id: 7007, name: "Annabel" };
+const ANN = { id: 7007, first_name: "Annabel" };
 const LINKED = 7008;
 const GROUP = { chat: -100 };
 
@@ -102,4 +102,78 @@ test("erasing lifts no ban and leaves no bot without an owner, by command or API
     { identity: "telegram:6", role: "banned" },
   ]);
   expect(await bot.ask("back", { from: 5 })).toBe("echo: back");
+});
+
+const erased = (bot) =>
+  until(async () => expect(await bot.d1("SELECT 1 FROM erasures WHERE cursor IS NOT NULL")).toEqual([]));
+
+test("erasing takes a person's facts and waiting calls from a group, and leaves others' files and work", {
+  timeout: 60_000,
+}, async () => {
+  const gate = Promise.withResolvers();
+  const bot = await startWorkBot({ child: () => gate.promise, variables: { NAHIDA_ACCESS: "open" } });
+  const group = (query) => bot.sql("telegram:-100", query);
+  await bot.api("PATCH", "/settings", { tools: { requireApproval: ["plan"] } });
+  await bot.ask("hello", { from: ANN });
+  await bot.ask("/memory add Giraffes are tall", { from: 3, ...GROUP });
+  await bot.ask("/memory add Giraffes are tall", { from: ANN, ...GROUP });
+  await bot.ask("/memory add Zebra stripes are in fashion", { from: ANN, ...GROUP });
+  await bot.ask("what of stripes?", {
+    from: 3,
+    ...GROUP,
+    file: { kind: "document", bytes: Buffer.from("giraffe") },
+  });
+  const [{ key }] = await group("SELECT key FROM blobs");
+  await bot.ask(`is kept as ${key}.`, { from: ANN, ...GROUP });
+  await bot.send([["plan", { steps: [{ text: "okapi" }] }]], { from: ANN, ...GROUP });
+  await bot.said("Pending", GROUP.chat);
+  await bot.send([["agent_spawn", { task: "giraffe task" }]], { from: 2, ...GROUP });
+  await bot.statuses(["running"]);
+  await bot.settled("telegram:-100");
+  await until(async () =>
+    expect(await bot.d1("SELECT 1 FROM sessions WHERE kind = 'group'")).toHaveLength(1),
+  );
+  expect(await dump(group)).toContain("Zebra stripes");
+  expect(await group("SELECT code FROM operations")).toHaveLength(1);
+
+  await bot.ask("/erase confirm", { from: ANN });
+  await erased(bot);
+  await bot.runtime.triggerCron();
+  expect(await bot.d1("SELECT text FROM facts")).toEqual([{ text: "Giraffes are tall" }]);
+  expect((await dump(group)).match(/Zebra stripes/g)).toBeNull();
+  expect(await group("SELECT code FROM operations")).toEqual([]);
+  expect(await group("SELECT key FROM blobs")).toEqual([{ key }]);
+  gate.resolve("giraffe result");
+  await bot.said("giraffe result", GROUP.chat);
+});
+
+test("a second erasure on one day is done at once, with accounts linked since, and a run brings no summary back", {
+  timeout: 60_000,
+}, async () => {
+  const bot = await startWorkBot({ variables: { NAHIDA_ACCESS: "open" } });
+  const group = (query) => bot.sql("telegram:-100", query);
+  await bot.ask("/erase confirm", { from: ANN });
+  await erased(bot);
+  const [link] = /\/link \S+/.exec(await bot.ask("/link", { from: ANN }));
+  await bot.ask(link, { from: LINKED });
+  bot.model.respond(() => "noted");
+  await bot.ask("zebra once", { from: ANN, ...GROUP });
+  bot.model.respond(() => "zebra summary");
+  await bot.ask("/compact", GROUP);
+  bot.model.respond(() => "noted");
+  await bot.ask("zebra linked", { from: LINKED, ...GROUP });
+  await until(async () =>
+    expect(await bot.d1("SELECT 1 FROM sessions WHERE kind = 'group'")).toHaveLength(1),
+  );
+  expect(await dump(group)).toContain("zebra summary");
+
+  const gate = Promise.withResolvers();
+  bot.model.respond(() => gate.promise);
+  await bot.send("giraffe", { from: 3, ...GROUP });
+  await until(() => expect(bot.model.requests.at(-1).lastUserText).toContain("giraffe"));
+  await bot.ask("/erase confirm", { from: ANN });
+  await erased(bot);
+  gate.resolve("slow");
+  await bot.said("slow", GROUP.chat);
+  expect((await dump(group)).match(/zebra \w+/g)).toBeNull();
 });

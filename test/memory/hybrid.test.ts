@@ -203,13 +203,10 @@ test("erasing takes a person's facts, vectors and name, and outruns a consolidat
   await until(() => expect(bot.model.requests).toHaveLength(2));
 
   const database = openDatabase(await bot.runtime.miniflare.getD1Database("DB"));
-  expect(await eraseFacts(database, ["person:telegram:9", "person:telegram:2"], ["telegram:2"])).toBe(1);
+  expect(await eraseFacts(database, ["person:telegram:9", "person:telegram:2"], ["telegram:2"])).toBe(2);
   gate.resolve('{"add":[{"text":"Should be gone."}]}');
   await until(() => expect(bot.logged("memory.consolidated")).toMatchObject([{ added: 0 }]));
-  expect(await bot.d1('SELECT id, "by" FROM facts')).toEqual([
-    { id: 2, by: "" },
-    { id: 3, by: "telegram:3" },
-  ]);
-  expect(await bot.embedded()).toEqual([2, 3]);
+  expect(await bot.d1('SELECT id, "by" FROM facts')).toEqual([{ id: 3, by: "telegram:3" }]);
+  expect(await bot.embedded()).toEqual([3]);
   expect(await bot.d1("SELECT id FROM fact_spaces WHERE forgot_at > 0")).toHaveLength(2);
 });

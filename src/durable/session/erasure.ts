@@ -1,12 +1,16 @@
 import type { Sender } from "nahida-sdk";
-import { withoutMessagesOf } from "../../agent/framing.ts";
+import type { UserEntry } from "../../agent/entries.ts";
+import { frameNote, withoutMessagesOf } from "../../agent/framing.ts";
 import { identityOf } from "../../core/access.ts";
-import { expireTasks } from "../../store/tasks.ts";
+import { expireTasksBut } from "../../store/erasures.ts";
+import { readTexts } from "../../store/fact-vectors.ts";
 import { dropUnconsolidated } from "./memory/consolidation.ts";
 import { stopWork } from "./run/stop.ts";
 import type { Session } from "./session.ts";
+import type { Task } from "./work/tasks.ts";
 
-const BLOB_ID = /\b(?:text|file|img)_[a-z0-9]{8}\b/g;
+/** The last id in a note's line. Anyone can type the id of another's file, or name a file after it. */
+const NOTED_BLOB = /^\[note [^\n]*\b((?:text|file|img)_[a-z0-9]{8})\b/gm;
 
 /** Inside a commit. */
 function dropNotes({ inbox }: Session, isMeant: (sender: Sender) => boolean): void {
@@ -15,10 +19,11 @@ function dropNotes({ inbox }: Session, isMeant: (sender: Sender) => boolean): vo
 }
 
 /** Child sessions hold parts of the history, so they go with it, at the next cron tick. */
-async function eraseChildren(session: Session): Promise<void> {
+async function eraseChildren(session: Session, spared: Task[] = []): Promise<void> {
   if (session.state.counters.tasks === 0) return;
   await session.reports.work();
-  await expireTasks(await session.database(), session.id);
+  const ids = spared.map(({ number }) => `${session.id}/${number}`);
+  await expireTasksBut(await session.database(), session.id, ids);
 }
 
 /** While no run is under way. */
@@ -56,40 +61,73 @@ export async function eraseChat(session: Session): Promise<void> {
   await eraseHistory(session);
 }
 
-/** Takes out these people's messages, jobs and sub-agents. What others and the bot have said stays. */
-export async function eraseFromGroup(session: Session, identities: string[]): Promise<void> {
-  const { chat, history, inbox, jobs, queue } = session;
-  const isTheirs = (sender: Sender): boolean => identities.includes(identityOf(chat, sender.id));
+/** Inside a commit. Returns the ids of the messages' blobs, or nothing if the history is as it was. */
+function dropMessages({ history }: Session, identities: string[]): string[] | undefined {
   const blobs: string[] = [];
-  const hasSpoken = session.store.commit(() => {
+  const changed = identities.map((identity) =>
+    history.rewrite(identity, (entry) => {
+      const { kept, removed } = withoutMessagesOf(identity, entry.text);
+      if (removed === "") return { ...entry, text: kept };
+      for (const [, id = ""] of removed.matchAll(NOTED_BLOB)) blobs.push(id);
+      for (const { id } of entry.images ?? []) blobs.push(id);
+      return { type: "user", text: kept };
+    }),
+  );
+  return changed.some(Boolean) ? blobs : undefined;
+}
+
+/** The history holds a copy of each fact that was recalled. */
+async function dropRecallsOfGoneFacts(session: Session): Promise<void> {
+  const rewrite = (change: (entry: UserEntry) => UserEntry): number =>
+    session.history.rewrite('"recalled":', change);
+  const gone = new Set<number>();
+  rewrite((entry) => {
+    for (const id of entry.recalled ?? []) gone.add(id);
+    return entry;
+  });
+  if (gone.size === 0) return;
+  for (const id of (await readTexts(await session.database(), [...gone])).keys()) gone.delete(id);
+  if (gone.size === 0) return;
+  session.store.commit(() => {
+    const blank: UserEntry = { type: "user", text: frameNote("A memory was erased here."), recalled: [] };
+    rewrite((entry) => (entry.recalled?.some((id) => gone.has(id)) ? blank : entry));
+    session.state.view.epoch++;
+  });
+}
+
+/** Takes out these people's messages, facts, jobs and sub-agents. What others and the bot have said stays. */
+export async function eraseFromGroup(session: Session, identities: string[]): Promise<void> {
+  const { chat, inbox, jobs, operations, tasks } = session;
+  const isTheirs = (sender: Sender): boolean => identities.includes(identityOf(chat, sender.id));
+  stopWork(session, isTheirs);
+  const blobs = session.store.commit(() => {
     const { state } = session;
     for (const job of jobs.all()) if (isTheirs(job.sender)) jobs.remove(job);
-    session.tasks.erase((task) => isTheirs(task.sender));
+    tasks.erase((task) => isTheirs(task.sender));
+    for (const { code, operation } of operations.all()) if (isTheirs(operation.sender)) operations.drop(code);
     for (const row of inbox.rows("queue"))
       if (row.item.type !== "command" && isTheirs(row.item.sender)) inbox.remove(row);
     session.asides.forget(isTheirs);
-    const changed = identities.map((identity) =>
-      history.rewrite(identity, (entry) => {
-        const { kept, removed } = withoutMessagesOf(identity, entry.text);
-        if (removed === "") return { ...entry, text: kept };
-        blobs.push(...(removed.match(BLOB_ID) ?? []), ...(entry.images ?? []).map((image) => image.id));
-        return { type: "user", text: kept };
-      }),
-    );
     for (const identity of identities) {
       delete state.streaks[identity];
       delete state.guestPace[identity];
     }
-    if (!changed.some(Boolean)) return false;
+    const dropped = dropMessages(session, identities);
+    if (!dropped) return undefined;
     // The summary may repeat their words, and signed thinking holds only over the history as it was.
-    state.view = { ...state.view, summary: undefined, epoch: state.view.epoch + 1 };
+    // In place, since a run that waits for the model commits this very view with its answer.
+    Object.assign(state.view, { summary: undefined, epoch: state.view.epoch + 1 });
     dropUnconsolidated(session);
-    return true;
+    return dropped;
   });
-  if (session.state.run && isTheirs(session.state.run.sender)) queue.stop();
+  if (session.state.run) stopWork(session, isTheirs);
   session.watchdog.tick();
-  await session.blobs.delete(blobs);
-  if (hasSpoken) await eraseChildren(session);
+  if (blobs) {
+    await session.blobs.delete(blobs);
+    const running = tasks.all().filter(({ status }) => status === "running");
+    await eraseChildren(session, running);
+  }
+  await dropRecallsOfGoneFacts(session);
 }
 
 /** Before a child session's storage is deleted. What it has spent still counts. */

@@ -3,7 +3,13 @@ import { DAY, HOUR, utcDay } from "../../core/time.ts";
 import { registry } from "../../host/bot.ts";
 import { type Database, openDatabase } from "../../store/database.ts";
 import { groupsAfter, listSessions, unlist } from "../../store/directory.ts";
-import { advanceErasure, closeErasure, nextErasure, openErasure } from "../../store/erasures.ts";
+import {
+  advanceErasure,
+  closeErasure,
+  ERASURES_AT_ONCE,
+  nextErasure,
+  openErasure,
+} from "../../store/erasures.ts";
 import { eraseFacts } from "../../store/facts.ts";
 import { eraseFiles } from "../../store/file-erasure.ts";
 import { erasePeople, identitiesOf } from "../../store/people.ts";
@@ -45,16 +51,16 @@ export async function erasePerson(env: Env, identity: string): Promise<void> {
 export async function continueErasure(env: Env, database: Database): Promise<boolean> {
   const erasure = await nextErasure(database);
   if (!erasure) return false;
-  const { person, identities, cursor, isRepeated } = erasure;
+  const { identities, cursor, asked } = erasure;
   if (cursor !== null) {
     const groups = await groupsAfter(database, cursor, GROUPS_AT_ONCE);
     await Promise.all(groups.map((id) => env.SESSIONS.getByName(id).erase(identities)));
-    await advanceErasure(database, person, { cursor: groups.at(-1) ?? null });
-  } else if (isRepeated) {
-    await advanceErasure(database, person, { cursor: "", isRepeated: false });
+    await advanceErasure(database, erasure, { cursor: groups.at(-1) ?? null });
+  } else if (asked > ERASURES_AT_ONCE) {
+    await advanceErasure(database, erasure, { cursor: "", asked: 0 });
   } else {
     await anonymiseUsage(database, identities, utcDay(erasure.endsAt));
-    await closeErasure(database, person);
+    await closeErasure(database, erasure);
   }
   return true;
 }

@@ -1,18 +1,20 @@
 import { type Command, defineTexts, inlineCode } from "nahida-sdk";
 import { identityIn } from "./people.ts";
 
+const CONFIRMATION = /(?:\bconfirm|确认)$/i;
+
 const texts = defineTexts({
   en: {
     you: "you",
     confirm: (who: string, command: string) =>
-      `This erases what I hold of ${who}, on every linked account: private chats, files, remembered facts, jobs, messages in groups, and the role, unless that is owner. It cannot be undone. To go on, send ${command}.`,
+      `This erases what I hold of ${who}, on every linked account: private chats, files, remembered facts, jobs, messages in groups, and the role, unless that is owner. A group keeps its files, my answers and the facts that I noticed there. It cannot be undone. To go on, send ${command}.`,
     erased: "It is erased. Messages in groups follow within minutes, and usage records when the day is over.",
     use: (form: string) => `Use ${form}.`,
   },
   zh: {
     you: "你",
     confirm: (who, command) =>
-      `这会清除我保存的关于${who}（含所有关联账号）的内容：私聊记录、文件、记忆、定时任务、群聊中的发言，以及角色（主人除外）。此操作无法撤销。确认请发送 ${command}。`,
+      `这会清除我保存的关于${who}（含所有关联账号）的内容：私聊记录、文件、记忆、定时任务、群聊中的发言，以及角色（主人除外）。群里的文件、我的回复和我在群里自动记下的内容会保留。此操作无法撤销。确认请发送 ${command}。`,
     erased: "已清除。群聊中的发言会在几分钟内清除，用量记录会在今天结束后清除。",
     use: (form) => `用法：${form}。`,
   },
@@ -28,7 +30,8 @@ export const erase: Command = {
   async run(args, context) {
     const { language, prefix, people, caller } = context;
     const text = texts[language];
-    const [, target = "", confirmed] = /^(.*?)\s*(\bconfirm|确认)?$/is.exec(args) ?? [];
+    const confirmed = CONFIRMATION.test(args);
+    const target = args.replace(CONFIRMATION, "").trim();
     const identity = target === "" ? caller.identity : identityIn(target, context);
     if (!identity) return text.use(inlineCode(`${prefix}erase [ID]`));
     const command = inlineCode(`${prefix}erase ${target === "" ? "" : `${identity} `}confirm`);

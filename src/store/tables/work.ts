@@ -49,7 +49,7 @@ export const erasures = sqliteTable("erasures", {
   identities: text({ mode: "json" }).$type<string[]>().notNull(),
   /** The last group that is done. Null when all are. */
   cursor: text(),
-  /** Set if they asked again. The groups are then gone through once more at the end. */
-  isRepeated: integer("is_repeated", { mode: "boolean" }).notNull(),
+  /** How often they have asked. */
+  asked: integer().notNull(),
   endsAt: integer("ends_at").notNull(),
 });
