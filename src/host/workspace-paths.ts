@@ -14,14 +14,15 @@ export interface Place extends FileAddress {
 }
 
 /** One spelling for each path, which cannot name anything outside the workspace. Empty for its root. */
-export function normalize(path: string): string {
+export function normalize(given: string): string {
+  // This can make a path longer.
+  const path = given.length > MAX_PATH ? given : given.normalize("NFC");
   if (path.length > MAX_PATH) throw new InputError(`A path may have ${MAX_PATH} characters at most.`);
   if (/[\p{Cc}\p{Cf}\p{Cs}\p{Zl}\p{Zp}]/u.test(path))
     throw new InputError("A path may not hold invisible characters.");
   const segments = path
-    .normalize("NFC")
-    .trim()
     .split(/[\\/]/)
+    .map((segment) => segment.trim())
     .filter((segment) => segment !== "" && segment !== ".");
   if (segments.includes("..")) throw new InputError("A path may not go up with `..`.");
   return segments.join("/");

@@ -186,3 +186,21 @@ test("HEARTBEAT.md is a short file of the chat's own, for owners to write, and s
     { space: "person:telegram:1", path: "HEARTBEAT.md", content: "- Water the fern." },
   ]);
 });
+
+test("a plan replaces no PLAN.md unread, listed paths can be read, and mixed line ends can be patched", async () => {
+  const { bot, check } = await start();
+  await check([[write("PLAN.md", "my five-year plan"), "Wrote"]]);
+  // As if another chat of this person had written it.
+  await bot.d1("UPDATE files SET version = 'other'");
+  const plan = ["plan", { steps: [{ text: "pack" }] }];
+  await check([
+    [plan, "have not read"],
+    [["plan", {}], "five-year"],
+    [plan, "- [ ] pack"],
+    [write("/ notes / a.md /", "x\r\ny\n"), "Wrote"],
+    [patch(swap("notes/a.md", "x", "1")), "Changed notes/a.md"],
+    [read("notes/a.md"), "1\ny\n"],
+    [write(". / .. /a", "x"), "may not go up"],
+    [write("\u0958".repeat(200), "x"), "256 characters"],
+  ]);
+});

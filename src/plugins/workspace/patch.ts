@@ -65,7 +65,9 @@ export function patched({ path, action, diff }: FilePatch, content: string | und
     compareLine(number, line, _operation, expected) {
       if (++comparisons > MAX_COMPARISONS)
         throw new InputError(`The hunks of ${path} take too long to place. Correct their line numbers.`);
-      return line === expected || (number === 1 && mark + line === expected);
+      // The library converts line ends only for a file that has one kind of them.
+      const spellings = number === 1 ? [line, mark + line] : [line];
+      return spellings.some((one) => one === expected || one === `${expected}\r`);
     },
   });
   if (result === false || (action === "Deleted" && result !== "")) {

@@ -21,11 +21,10 @@ export function registerPlan(bot: BotApi): void {
     retrySafe: true,
     queue: "workspace",
     async run({ steps }, { workspace }) {
-      const [file] = await workspace.checkOut([PATH]);
       const lines = steps?.map(({ text, status }) => `- [${MARKS[status]}] ${text.replace(/\s+/g, " ")}\n`);
       const content = lines?.join("");
-      if (file && content !== undefined) await workspace.checkIn([{ ...file, content }]);
-      return (content ?? file?.content) || "There is no plan.";
+      if (content !== undefined) await workspace.write(PATH, content);
+      return (content ?? (await workspace.read(PATH))) || "There is no plan.";
     },
   });
 }
