@@ -61,7 +61,7 @@ test("a person has everything of theirs erased, on every account and in groups, 
 
   expect(await bot.ask("/erase", { from: ANN })).toContain("/erase confirm");
   expect(await bot.ask("/erase 3 confirm", { from: ANN })).toContain("Only an owner");
-  expect(await bot.ask("/erase confirm", { from: ANN, ...GROUP })).toContain("private chat only");
+  expect(await bot.ask("/erase", { from: ANN, ...GROUP })).toContain("private chat only");
   expect(await bot.ask("/erase confirm", { from: ANN })).toContain("It is erased");
   await until(async () => expect((await everything()).match(/.{0,80}(zebra|Annabel).{0,30}/g)).toBeNull());
   expect((await everything()).match(/giraffe \w+/g)).toEqual(
