@@ -192,7 +192,7 @@ CREATE TABLE `erasures` (
 	`person` text PRIMARY KEY NOT NULL,
 	`identities` text NOT NULL,
 	`cursor` text,
-	`is_repeated` integer NOT NULL,
+	`asked` integer NOT NULL,
 	`ends_at` integer NOT NULL
 );
 --> statement-breakpoint
