@@ -1,4 +1,3 @@
-import { spawn } from "node:child_process";
 import { EventEmitter, once, setMaxListeners } from "node:events";
 import { type AddressInfo, connect, createServer, type Socket } from "node:net";
 import { join } from "node:path";
@@ -38,10 +37,10 @@ async function startWire(url: string): Promise<{ url: string; cut(): void } & Di
   };
 }
 
-async function spawnDirectly(): Promise<number> {
-  const times: number[] = [];
-  for (let call = 0; call < CALLS; call++) times.push(await timed(() => once(spawn("true"), "close")));
-  return median(times);
+/** In a process of its own, since a fork from this large one would be slow and flatter the node. */
+async function spawnDirectly(sandbox: Sandbox): Promise<number> {
+  const script = join(import.meta.dirname, "spawn-directly.ts");
+  return Number((await sandbox.node([script, String(CALLS)]).ended).stdout);
 }
 
 export async function nodes(rounds: number): Promise<Figure[]> {
@@ -116,7 +115,11 @@ export async function nodes(rounds: number): Promise<Figure[]> {
   const [direct, relayed, back]: [number[], number[], number[]] = [[], [], []];
   await throughNode();
   for (let round = 0; round < rounds; round++) {
-    const times = await interleave({ base: spawnDirectly, bot: throughNode }, BLOCKS, (measure) => measure());
+    const times = await interleave(
+      { base: () => spawnDirectly(sandbox), bot: throughNode },
+      BLOCKS,
+      (measure) => measure(),
+    );
     direct.push(median(times.base));
     relayed.push(median(times.bot));
     online.clear();
