@@ -5,7 +5,7 @@ import { redactor } from "../core/redact.ts";
 import { variablesOf } from "../core/settings/layers.ts";
 import type { Tree } from "../core/settings/shape.ts";
 import { SECOND } from "../core/time.ts";
-import { type Bot, resolveBot, SECRET_KEY } from "../host/bot.ts";
+import { type Bot, bundled, type PluginSet, resolveBot, SECRET_KEY } from "../host/bot.ts";
 import { type Database, driverError, openDatabase } from "../store/database.ts";
 import { D1_VERSION } from "../store/migrations.ts";
 import { type Known, readVersions, type Versions } from "../store/versions.ts";
@@ -20,6 +20,20 @@ const cache = new WeakMap<Env, { bot: Bot; checkedAt: number }>();
 /** The bot as this isolate last saw it, however long ago. */
 export function lastBot(env: Env): Bot | undefined {
   return cache.get(env)?.bot;
+}
+
+/** The plugins as this isolate last saw them. */
+export function lastPlugins(env: Env): PluginSet {
+  return lastBot(env)?.pluginSet ?? bundled;
+}
+
+/** The plugins that a version of the settings applies to. Every bot gets its plugins here. */
+export async function pluginsUnder(_env: Env, _saved: Bot["saved"]): Promise<PluginSet> {
+  return bundled;
+}
+
+export async function botUnder(env: Env, saved: Bot["saved"]): Promise<Bot> {
+  return resolveBot(env, saved, await pluginsUnder(env, saved));
 }
 
 /** Until the settings are read, any variable may be a secret. */
@@ -68,7 +82,8 @@ export async function readWithBot<Row extends Versions>(
   // Another read may have brought this version, or a later one, meanwhile.
   const isCurrent =
     bot && (bot.saved.version === version || (version === knownVersion && version < bot.saved.version));
-  if (!bot || !isCurrent) bot = resolveBot(env, { version, layer: await openSaved(env, row.sealedSettings) });
+  if (!bot || !isCurrent)
+    bot = await botUnder(env, { version, layer: await openSaved(env, row.sealedSettings) });
   cache.set(env, { bot, checkedAt: Date.now() });
   return { bot: row.toolLists === undefined ? bot : await withCurrentTools(env, bot, row.toolLists), row };
 }

@@ -1,6 +1,7 @@
 import { waitUntil } from "cloudflare:workers";
 import { MINUTE } from "../core/time.ts";
-import { type Bot, registry } from "../host/bot.ts";
+import type { Bot } from "../host/bot.ts";
+import { storedLists } from "../host/registry.ts";
 import { withDiscovered, withKeys } from "../host/tool-sources.ts";
 import type { SentList } from "../store/tool-lists.ts";
 import { type Env, system } from "./env.ts";
@@ -29,7 +30,7 @@ export function askForLists(env: Env, { servers, log }: Bot): void {
 
 /** The bot with its discovered tools. `sent` is null when this isolate has the newest lists already. */
 export async function withCurrentTools(env: Env, plain: Bot, sent: SentList[] | null): Promise<Bot> {
-  registry.toolLists ??= (request) => system(env).toolLists(request);
+  storedLists.ask ??= (request) => system(env).toolLists(request);
   if (sent) stored.set(env, { revision: Math.max(0, ...sent.map((row) => row.revision)), rows: sent });
   if (plain.servers.length === 0) return plain;
 

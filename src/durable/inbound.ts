@@ -1,6 +1,6 @@
 import { type InboundContext, type IncomingMessage, PermissionDenied, type Plugin } from "nahida-sdk";
 import { ellipsize, head } from "../core/clip.ts";
-import { type Bot, registry } from "../host/bot.ts";
+import type { Bot } from "../host/bot.ts";
 import { pluginContext } from "../host/plugin-context.ts";
 import { type Env, sessionFor } from "./env.ts";
 import { surroundingsOf } from "./surroundings.ts";
@@ -25,7 +25,7 @@ export function inboundContext(env: Env, bot: Bot, plugin: Plugin, signal: Abort
     ...pluginContext(plugin, surroundingsOf(env, bot), signal),
     async receive(event) {
       const { chat } = event;
-      if (registry.channels.get(chat.channel)?.plugin !== plugin) {
+      if (bot.registry.channels.get(chat.channel)?.plugin !== plugin) {
         throw new PermissionDenied(`The channel ${chat.channel} does not belong to the plugin ${plugin.id}.`);
       }
       await sessionFor(env, chat, bot.settings).receive(event.type === "message" ? bounded(event) : event);

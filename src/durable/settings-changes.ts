@@ -3,11 +3,11 @@ import { seal } from "../core/keys.ts";
 import { merge } from "../core/settings/layers.ts";
 import { dropPlaceholders } from "../core/settings/secrets.ts";
 import type { Tree } from "../core/settings/shape.ts";
-import { type Bot, resolveBot, schema } from "../host/bot.ts";
+import type { Bot } from "../host/bot.ts";
 import { openDatabase } from "../store/database.ts";
 import { insertSettings } from "../store/settings.ts";
 import { NOTHING_KNOWN, readVersions } from "../store/versions.ts";
-import { freshBot, openSaved, readMigrated } from "./current-bot.ts";
+import { botUnder, freshBot, openSaved, pluginsUnder, readMigrated } from "./current-bot.ts";
 import { askForLists } from "./current-tools.ts";
 import type { Env } from "./env.ts";
 
@@ -18,9 +18,9 @@ export class SettingsConflict extends NahidaError {
   override name = "SettingsConflict";
 }
 
-function tryResolve(env: Env, saved: Bot["saved"]): Bot | SettingsError {
+async function tryResolve(env: Env, saved: Bot["saved"]): Promise<Bot | SettingsError> {
   try {
-    return resolveBot(env, saved);
+    return await botUnder(env, saved);
   } catch (error) {
     if (error instanceof SettingsError) return error;
     throw error;
@@ -28,8 +28,8 @@ function tryResolve(env: Env, saved: Bot["saved"]): Bot | SettingsError {
 }
 
 /** The bot as it would be under this saved layer. Throws an `InputError` if it could not serve. */
-export function draftOf(env: Env, saved: Bot["saved"]): Bot {
-  const next = tryResolve(env, saved);
+export async function draftOf(env: Env, saved: Bot["saved"]): Promise<Bot> {
+  const next = await tryResolve(env, saved);
   if (next instanceof SettingsError) throw new InputError(next.message, { fix: "Nothing was saved." });
   if (JSON.stringify(saved.layer).length > MAX_SAVED)
     throw new InputError(`Saved settings may have ${MAX_SAVED} characters at most.`);
@@ -42,8 +42,12 @@ export async function draftPatch(env: Env, patch: Tree): Promise<{ before: Bot |
     readVersions(database, NOTHING_KNOWN),
   );
   const layer = await openSaved(env, sealedSettings);
-  const before = tryResolve(env, { version, layer });
-  const next = draftOf(env, { version: version + 1, layer: merge(layer, dropPlaceholders(schema, patch)) });
+  const before = await tryResolve(env, { version, layer });
+  const { schema } = await pluginsUnder(env, { version, layer });
+  const next = await draftOf(env, {
+    version: version + 1,
+    layer: merge(layer, dropPlaceholders(schema, patch)),
+  });
   if (!(before instanceof SettingsError)) {
     const added = next.models.problems.filter((problem) => !before.models.problems.includes(problem));
     if (added.length > 0) throw new InputError(next.redact(added.join("\n")), { fix: "Nothing was saved." });

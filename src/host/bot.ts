@@ -1,5 +1,5 @@
-import { plugins, settingsFile } from "nahida:project";
-import { type AiBinding, SettingsError, type Tool } from "nahida-sdk";
+import { plugins as bundledPlugins, settingsFile } from "nahida:project";
+import { type AiBinding, type Plugin, SettingsError, type Tool } from "nahida-sdk";
 import { createLog, type Log } from "../core/log.ts";
 import { suggestion } from "../core/nearest.ts";
 import { type Redact, redactor } from "../core/redact.ts";
@@ -20,7 +20,8 @@ import { secretValues } from "../core/settings/secrets.ts";
 import { isTree, type Tree } from "../core/settings/shape.ts";
 import { validate } from "../core/settings/validate.ts";
 import { connectModels, type Models } from "./models.ts";
-import { loadPlugins, type Owned } from "./registry.ts";
+import { type PluginStatus, statusesOf } from "./plugin-states.ts";
+import { type Loaded, loadPlugins, type Owned, type Registry, registryOf } from "./registry.ts";
 import { type Server, serversOf } from "./tool-sources.ts";
 import { Toolbox } from "./toolbox.ts";
 
@@ -28,8 +29,24 @@ export const ADMIN_TOKEN = "NAHIDA_ADMIN_TOKEN";
 export const SECRET_KEY = "NAHIDA_SECRET_KEY";
 const LEAST_SECRET_LENGTH = 16;
 
-export const registry = loadPlugins(plugins);
-export const schema = settingsSchema(registry.plugins);
+/** A list of plugins as it is before any settings apply. */
+export interface PluginSet {
+  loaded: Loaded[];
+  /** What they have registered, enabled or not. */
+  all: Registry;
+  /** Of the settings. */
+  schema: ReturnType<typeof settingsSchema>;
+}
+
+/** An earlier plugin keeps its names, so those that are added at run time go after the bundled ones. */
+export function pluginSetOf(plugins: Plugin[]): PluginSet {
+  const loaded = loadPlugins(plugins);
+  const all = registryOf(loaded);
+  return { loaded, all, schema: settingsSchema(all.plugins) };
+}
+
+/** Those in nahida.config.ts. */
+export const bundled = pluginSetOf(bundledPlugins);
 
 const toolboxes = new WeakMap<Bot, Map<string, Toolbox>>();
 
@@ -46,6 +63,11 @@ export interface Bot {
   /** The layer that was saved through the API, and its version. 0 is none. */
   saved: { version: number; layer: Tree };
   secretKey: string;
+  pluginSet: PluginSet;
+  /** How each plugin stands, each after those that it depends on. */
+  plugins: PluginStatus[];
+  /** What the plugins that serve have registered. */
+  registry: Registry;
   models: Models;
   /** Those that exist under these settings. The bot of a turn has the discovered ones too. */
   tools: Map<string, Owned<Tool>>;
@@ -58,9 +80,9 @@ export interface Bot {
 }
 
 /** Variables that go by the names their services gave them. */
-function standardVariables(providerIds: string[]): VariableMap {
+function standardVariables(plugins: Plugin[], providerIds: string[]): VariableMap {
   const map: VariableMap = new Map();
-  for (const { id, env = {} } of registry.plugins) {
+  for (const { id, env = {} } of plugins) {
     for (const [key, name] of Object.entries(env)) map.set(name, ["plugins", id, key]);
   }
   for (const id of providerIds) {
@@ -86,7 +108,8 @@ function weakSecrets(variables: Variables): string[] {
 }
 
 /** Lays the settings over each other and checks them. Throws a `SettingsError` that names each bad key. */
-export function resolveBot(env: { AI?: AiBinding }, saved: Bot["saved"]): Bot {
+export function resolveBot(env: { AI?: AiBinding }, saved: Bot["saved"], pluginSet: PluginSet): Bot {
+  const { loaded, all, schema } = pluginSet;
   const variables = variablesOf(env);
   const secretKey = variables(SECRET_KEY);
   if (!secretKey) throw new SettingsError(`${SECRET_KEY} is not set.`);
@@ -95,7 +118,7 @@ export function resolveBot(env: { AI?: AiBinding }, saved: Bot["saved"]): Bot {
   const named = [file.layer, saved.layer].flatMap(({ providers }) =>
     isTree(providers) ? Object.keys(providers) : [],
   );
-  const map = variableMap(schema, standardVariables([...registry.providers.keys(), ...named]));
+  const map = variableMap(schema, standardVariables(all.plugins, [...all.providers.keys(), ...named]));
   const merged = merge(
     merge(file.layer, environmentLayer(schema, map, variables)),
     typed(schema, saved.layer),
@@ -110,26 +133,36 @@ export function resolveBot(env: { AI?: AiBinding }, saved: Bot["saved"]): Bot {
   const secretVariables = [
     ADMIN_TOKEN,
     SECRET_KEY,
-    ...[...registry.webhooks.values(), ...registry.sockets.values()].map(({ item }) => item.auth.variable),
+    ...all.plugins.flatMap(({ permissions }) => permissions?.secrets ?? []),
+    ...[...all.webhooks.values(), ...all.sockets.values()].map(({ item }) => item.auth.variable),
   ];
   const redact = redactor([
     ...secretValues(schema, settings),
     ...secretVariables.flatMap((name) => variables(name) ?? []),
   ]);
+  const plugins = statusesOf(loaded, settings);
+  const registry = registryOf(plugins.filter(({ serves }) => serves));
   const models = connectModels(registry.providers, settings, env.AI);
   const servers = serversOf(registry, settings);
   const problems = [
-    ...registry.problems,
+    ...plugins.flatMap(({ plugin, state, reason, serves }) =>
+      reason && state !== "disabled"
+        ? [`The plugin ${plugin.id} ${serves ? "has failed to start" : "is left out"}. ${reason}`]
+        : [],
+    ),
     ...file.problems,
     ...misspeltVariables(Object.keys(env), map),
     ...weakSecrets(variables),
     ...models.problems,
-    ...unknownNames(settings, servers),
+    ...unknownNames(pluginSet, settings, servers),
   ];
   return {
     settings,
     saved,
     secretKey,
+    pluginSet,
+    plugins,
+    registry,
     models,
     tools: new Map(
       [...registry.tools].filter(
@@ -144,7 +177,11 @@ export function resolveBot(env: { AI?: AiBinding }, saved: Bot["saved"]): Bot {
 }
 
 /** A slip here would leave a tool unguarded or an alias dead, with no other sign. */
-function unknownNames({ tools, commands }: Settings, servers: Server[]): string[] {
+function unknownNames(
+  { all, loaded }: PluginSet,
+  { tools, commands, disabledPlugins }: Settings,
+  servers: Server[],
+): string[] {
   // The others are checked against their server's list, once there is one.
   const guarded = tools.requireApproval.filter(
     (name) => !servers.some(({ prefix }) => name.startsWith(prefix)),
@@ -154,8 +191,13 @@ function unknownNames({ tools, commands }: Settings, servers: Server[]): string[
       .filter((name) => !known.has(name))
       .map((name) => `${setting} names ${name}, which does not exist.${suggestion(name, [...known.keys()])}`);
   return [
-    ...missing("tools.requireApproval", guarded, registry.tools),
-    ...missing("commands.aliases", Object.values(commands.aliases), registry.commands),
-    ...missing("commands.prefixes", Object.keys(commands.prefixes), registry.channels),
+    ...missing("tools.requireApproval", guarded, all.tools),
+    ...missing(
+      "disabledPlugins",
+      disabledPlugins,
+      new Map(loaded.map((one) => [String(one.plugin.id), one])),
+    ),
+    ...missing("commands.aliases", Object.values(commands.aliases), all.commands),
+    ...missing("commands.prefixes", Object.keys(commands.prefixes), all.channels),
   ];
 }

@@ -1,20 +1,21 @@
 import { type Channel, ChannelError, type Chat, InputError, type PluginContext } from "nahida-sdk";
 import { withTimeout } from "../core/time.ts";
-import { type Bot, registry } from "./bot.ts";
+import type { Bot, PluginSet } from "./bot.ts";
 import { configOf, pluginContext, type Surroundings } from "./plugin-context.ts";
 import type { Owned } from "./registry.ts";
 
 /** Long, because a send that is given up may have arrived, and is then sent twice. */
 export const SENDING = { seconds: 60 };
 
-export function channelOf({ channel }: Pick<Chat, "channel">): Owned<Channel> {
-  const owned = registry.channels.get(channel);
+/** Also one whose plugin is disabled, so that its sessions can finish what they have begun. */
+export function channelOf({ all }: PluginSet, { channel }: Pick<Chat, "channel">): Owned<Channel> {
+  const owned = all.channels.get(channel);
   if (!owned) throw new ChannelError(`No plugin provides the channel ${channel}.`, { permanent: true });
   return owned;
 }
 
 export function configuredChannels(bot: Bot): Owned<Channel>[] {
-  return [...registry.channels.values()].filter(({ plugin, item }) =>
+  return [...bot.registry.channels.values()].filter(({ plugin, item }) =>
     item.isConfigured(configOf(bot, plugin)),
   );
 }
@@ -32,11 +33,11 @@ export function callChannel<Result>(
   { seconds, signal: parent }: { seconds: number; signal?: AbortSignal },
   call: (channel: Channel, context: PluginContext) => Result | Promise<Result>,
 ): Promise<Result> {
-  const { plugin, item: channel } = channelOf(chat);
+  const { plugin, item: channel } = channelOf(surroundings.bot.pluginSet, chat);
   return withTimeout(seconds, parent, (signal) => call(channel, pluginContext(plugin, surroundings, signal)));
 }
 
-export function requireIdentity(identity: string): void {
-  if (!registry.channels.has(/^([a-z0-9-]+):[^\s@/]{1,64}$/.exec(identity)?.[1] ?? ""))
+export function requireIdentity({ pluginSet }: Bot, identity: string): void {
+  if (!pluginSet.all.channels.has(/^([a-z0-9-]+):[^\s@/]{1,64}$/.exec(identity)?.[1] ?? ""))
     throw new InputError("An identity is a channel and a user's id on it, as whoami shows it.");
 }

@@ -9,7 +9,7 @@ import {
   type Role,
 } from "nahida-sdk";
 import type { Settings } from "../core/settings/schema.ts";
-import { registry } from "./bot.ts";
+import type { Bot } from "./bot.ts";
 import type { Owned } from "./registry.ts";
 
 // A path such as /etc/hosts is not a command, and neither is a prefix with a space after it.
@@ -37,7 +37,7 @@ export interface CommandCall {
   command: Owned<Command> | undefined;
 }
 
-export function findCommand(line: string, { commands }: Settings): CommandCall {
+export function findCommand(line: string, { settings: { commands }, registry }: Bot): CommandCall {
   const name = NAME.exec(line)?.[0] ?? "";
   const key = name.toLowerCase();
   const alias = Object.entries(commands.aliases).find(([from]) => from.toLowerCase() === key)?.[1];
@@ -63,7 +63,7 @@ export function mayUse(
   return least === "admin" ? isGroupAdmin || role === "owner" : hasRole(role, least);
 }
 
-export function usableCommands(kind: Chat["kind"], rights: Rights): Command[] {
+export function usableCommands({ registry }: Bot, kind: Chat["kind"], rights: Rights): Command[] {
   const commands = new Set([...registry.commands.values()].map(({ item }) => item));
   return [...commands].filter((command) => mayUse(command, kind, rights));
 }
@@ -74,11 +74,11 @@ export function summaryOf({ name, description }: Command, language: Language): C
 
 /** A channel's menu sends `/name`, so a channel with another prefix gets an empty one. */
 export function menuOf(
-  settings: Settings,
+  bot: Bot,
   { channel, kind }: Omit<Chat, "id">,
   role: Role,
   language: Language,
 ): CommandSummary[] {
-  const offered = prefixOf(settings, channel) === "/" ? usableCommands(kind, { role }) : [];
+  const offered = prefixOf(bot.settings, channel) === "/" ? usableCommands(bot, kind, { role }) : [];
   return offered.filter((command) => command.menu).map((command) => summaryOf(command, language));
 }

@@ -1,7 +1,7 @@
 import { type Caller, type Chat, hasRole, InputError, PermissionDenied, type Tool } from "nahida-sdk";
 import { ellipsize } from "../core/clip.ts";
 import { suggestion } from "../core/nearest.ts";
-import { type Bot, registry, toolboxOf } from "./bot.ts";
+import { type Bot, toolboxOf } from "./bot.ts";
 import { configOf } from "./plugin-context.ts";
 import { Toolbox } from "./toolbox.ts";
 
@@ -25,7 +25,7 @@ export function passesPolicy(
   hook: Hook,
   { caller, session, task = "", target = "" }: Question,
 ): boolean {
-  return registry.policies.every(({ plugin, item }) =>
+  return bot.registry.policies.every(({ plugin, item }) =>
     answerOf(
       bot,
       plugin.id,
@@ -68,7 +68,7 @@ export function childTools(
         (only ? only.includes(tool.name) : inheritanceOf(tool) === "always") && !without.includes(tool.name),
     )
     .map((tool) => tool.name);
-  for (const { plugin, item } of registry.policies) {
+  for (const { plugin, item } of bot.registry.policies) {
     const asked = { caller, session, tools: [...tools] };
     const kept = answerOf(
       bot,

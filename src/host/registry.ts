@@ -1,137 +1,148 @@
 import {
-  type BotApi,
   type BotEvents,
   type Channel,
   type Command,
   explain,
+  type Lifecycle,
   type Plugin,
-  type PluginContext,
   PluginError,
   type Policy,
   type Provider,
+  type Registrations,
+  registrationsOf,
+  type Schedule,
+  SDK_VERSION,
   type Socket,
+  type Subscription,
   type Tool,
   type ToolListState,
+  type ToolLists,
   type ToolSource,
   type Webhook,
 } from "nahida-sdk";
-import * as z from "zod";
-import { EventBus } from "../core/event-bus.ts";
+import satisfies from "semver/functions/satisfies.js";
+import { variableFor } from "../core/settings/layers.ts";
+import { fixedSettings } from "../core/settings/shape.ts";
 
 export interface Owned<Item> {
   plugin: Plugin;
   item: Item;
 }
 
-/** Runs a listener with its plugin's context. */
-export type ListenerScope = (plugin: Plugin, listener: (context: PluginContext) => unknown) => Promise<void>;
+/** A plugin whose `setup` has run. With a `fault` it has registered nothing. */
+export interface Loaded {
+  plugin: Plugin;
+  registrations?: Registrations;
+  fault?: Error;
+}
 
+/** What a set of plugins has registered. */
 export interface Registry {
+  /** Each after those that it depends on. */
   plugins: Plugin[];
   tools: Map<string, Owned<Tool>>;
   toolSources: Map<string, Owned<ToolSource>>;
-  /** Reaches the stored lists of tool sources. The layer that has the storage sets it. */
-  toolLists?(request: { fetch: "none" | "all"; source: string; server?: string }): Promise<ToolListState[]>;
   /** By name and by alias. */
   commands: Map<string, Owned<Command>>;
   channels: Map<string, Owned<Channel>>;
   providers: Map<string, Owned<Provider>>;
   webhooks: Map<string, Owned<Webhook>>;
   sockets: Map<string, Owned<Socket>>;
+  schedules: Owned<Schedule>[];
   policies: Owned<Policy>[];
-  events: EventBus<BotEvents, ListenerScope>;
-  /** Why a plugin was left out. */
-  problems: string[];
+  lifecycles: Owned<Lifecycle>[];
+  /** In the order of their priorities. */
+  listeners: Map<keyof BotEvents, Owned<Subscription>[]>;
 }
 
 /** The pair through which the model finds and calls rare tools. No plugin may take these names. */
 export const TOOL_SEARCH = "tool_search";
 export const TOOL_CALL = "tool_call";
 
-const ID = /^[a-z][a-z0-9-]{0,63}$/;
-const TOOL_NAME = /^[A-Za-z][\w-]{0,63}$/;
-const SOURCE_ID = /^[a-z][a-z0-9]{0,7}$/;
-const COMMAND_NAME = /^[a-z0-9_]{1,32}$/;
+/** Reaches the stored lists of tool sources. The layer that has the storage sets it. */
+export const storedLists: {
+  ask?(request: { fetch: "none" | "all"; source: string; server?: string }): Promise<ToolListState[]>;
+} = {};
 
-/** Adds all that a plugin registers or, if any of it is refused, nothing. */
-function load(registry: Registry, plugin: Plugin): void {
-  if (!ID.test(plugin.id)) throw new PluginError(`Its id must match ${ID}.`);
-  if (registry.plugins.some(({ id }) => id === plugin.id)) throw new PluginError("Its id is taken.");
-
-  const additions: (() => void)[] = [];
-  const mine = new Set([`tool ${TOOL_SEARCH}`, `tool ${TOOL_CALL}`]);
-  function add<Item>(
-    kind: string,
-    map: Map<string, Owned<Item>>,
-    name: string,
-    form: RegExp,
-    item: Item,
-  ): void {
-    if (!form.test(name)) throw new PluginError(`The name of the ${kind} "${name}" must match ${form}.`);
-    const holder = map.get(name)?.plugin.id;
-    if (holder || mine.has(`${kind} ${name}`)) {
-      throw new PluginError(`The ${kind} "${name}" is taken${holder ? ` by ${holder}` : ""}.`);
-    }
-    mine.add(`${kind} ${name}`);
-    additions.push(() => map.set(name, { plugin, item }));
-  }
-
-  const bot: BotApi = {
-    registerTool(tool) {
-      if (!(tool.input instanceof z.ZodObject)) {
-        throw new PluginError(`The input of the tool "${tool.name}" must be a z.object.`);
-      }
-      add<Tool>("tool", registry.tools, tool.name, TOOL_NAME, tool);
-    },
-    registerToolSource(source) {
-      add("tool source", registry.toolSources, source.id, SOURCE_ID, source);
-      const ask = async (fetch: "none" | "all", server?: string): Promise<ToolListState[]> => {
-        if (!registry.toolLists) throw new PluginError("Tool lists are there for tools and commands only.");
-        return registry.toolLists({ fetch, source: source.id, server });
-      };
-      return { states: () => ask("none"), refresh: (server) => ask("all", server) };
-    },
-    registerCommand(command) {
-      for (const name of [command.name, ...(command.aliases ?? [])]) {
-        add("command", registry.commands, name, COMMAND_NAME, command);
-      }
-    },
-    registerChannel: (channel) => add("channel", registry.channels, channel.id, ID, channel),
-    registerProvider: (provider) => add("provider", registry.providers, provider.id, ID, provider),
-    registerWebhook: (webhook) => add("webhook", registry.webhooks, webhook.path, ID, webhook),
-    registerSocket: (socket) => add("socket", registry.sockets, socket.path, ID, socket),
-    registerPolicy: (item) => void additions.push(() => registry.policies.push({ plugin, item })),
-    on(name, listener) {
-      additions.push(() =>
-        registry.events.on(name, (event, scope) => scope(plugin, (context) => listener(event, context))),
-      );
-    },
+function listsOf(source: string): ToolLists {
+  const ask = async (fetch: "none" | "all", server?: string): Promise<ToolListState[]> => {
+    if (!storedLists.ask) throw new PluginError("Tool lists are there for tools and commands only.");
+    return storedLists.ask({ fetch, source, server });
   };
-  plugin.setup(bot);
-  registry.plugins.push(plugin);
-  for (const addition of additions) addition();
+  return { states: () => ask("none"), refresh: (server) => ask("all", server) };
 }
 
-export function loadPlugins(plugins: Plugin[]): Registry {
-  const registry: Registry = {
-    plugins: [],
-    tools: new Map(),
-    toolSources: new Map(),
-    commands: new Map(),
-    channels: new Map(),
-    providers: new Map(),
-    webhooks: new Map(),
-    sockets: new Map(),
-    policies: [],
-    events: new EventBus(),
-    problems: [],
-  };
-  for (const plugin of plugins) {
-    try {
-      load(registry, plugin);
-    } catch (error) {
-      registry.problems.push(`The plugin ${plugin.id} is left out. ${explain(error)}`);
-    }
+const setUp = new WeakMap<Plugin, Loaded>();
+
+function load(plugin: Plugin): Loaded {
+  try {
+    const registrations = registrationsOf(plugin, listsOf);
+    if (plugin.sdk && !satisfies(SDK_VERSION, plugin.sdk))
+      throw new PluginError(`It needs the SDK ${plugin.sdk}, and this bot has ${SDK_VERSION}.`);
+    return { plugin, registrations };
+  } catch (error) {
+    return { plugin, fault: error instanceof Error ? error : new PluginError(explain(error)) };
   }
-  return registry;
+}
+
+/** What no other plugin may have. Two ids can spell one variable, which would hand over its secret. */
+function claimsOf({ id, config, env = {} }: Plugin, { names }: Registrations): string[] {
+  const own = config ? fixedSettings(config, ["plugins", id]).map(({ path }) => variableFor(path)) : [];
+  return [
+    `id ${id}`,
+    ...names.filter((name) => !name.startsWith("schedule ")),
+    ...[...own, ...Object.values(env)].map((name) => `variable ${name}`),
+  ];
+}
+
+/** Sets each plugin up, once in an isolate. A name stays with the first that has it, enabled or not. */
+export function loadPlugins(plugins: Plugin[]): Loaded[] {
+  const holders = new Map([TOOL_SEARCH, TOOL_CALL].map((name) => [`tool ${name}`, "the bot"]));
+  return plugins.map((plugin) => {
+    const loaded = setUp.get(plugin) ?? load(plugin);
+    setUp.set(plugin, loaded);
+    const claims = loaded.registrations ? claimsOf(plugin, loaded.registrations) : [];
+    const taken = claims.find((claim) => holders.has(claim));
+    if (taken) return { plugin, fault: new PluginError(`The ${taken} is taken by ${holders.get(taken)}.`) };
+    for (const claim of claims) holders.set(claim, plugin.id);
+    return loaded;
+  });
+}
+
+export function registryOf(loaded: Loaded[]): Registry {
+  function all<Item>(of: (registrations: Registrations) => Item[]): Owned<Item>[] {
+    return loaded.flatMap(({ plugin, registrations }) =>
+      registrations ? of(registrations).map((item) => ({ plugin, item })) : [],
+    );
+  }
+  function named<Item>(
+    of: (registrations: Registrations) => Item[],
+    names: (item: Item) => string[],
+  ): Map<string, Owned<Item>> {
+    return new Map(all(of).flatMap((owned) => names(owned.item).map((name) => [name, owned] as const)));
+  }
+  const byId = ({ id }: { id: string }): string[] => [id];
+  const byPath = ({ path }: { path: string }): string[] => [path];
+  const byName = ({ name, aliases = [] }: { name: string; aliases?: string[] }): string[] => [
+    name,
+    ...aliases,
+  ];
+  const listeners = all((own) => own.listeners).sort((a, b) => a.item.priority - b.item.priority);
+  return {
+    plugins: loaded.filter(({ registrations }) => registrations).map(({ plugin }) => plugin),
+    tools: named(
+      (own) => own.tools,
+      ({ name }) => [name],
+    ),
+    toolSources: named((own) => own.toolSources, byId),
+    commands: named((own) => own.commands, byName),
+    channels: named((own) => own.channels, byId),
+    providers: named((own) => own.providers, byId),
+    webhooks: named((own) => own.webhooks, byPath),
+    sockets: named((own) => own.sockets, byPath),
+    schedules: all((own) => own.schedules),
+    policies: all((own) => own.policies),
+    lifecycles: all((own) => own.lifecycles),
+    listeners: Map.groupBy(listeners, ({ item }) => item.name),
+  };
 }

@@ -17,7 +17,7 @@ export interface Logger {
 /** What every handler gets. It is made for one call: do not keep it. */
 export interface PluginContext<Config = unknown> {
   config: Config;
-  /** Reaches only the hosts in the plugin's permissions, and follows no redirect by itself. */
+  /** Reaches only the hosts in the plugin's permissions. It follows redirects only with `redirect: "follow"`. */
   fetch: Fetch;
   /**
    * Sends a frame on one of this plugin's sockets, and resolves with the frame that answers `id`. Rejects with

@@ -1,25 +1,14 @@
 import * as z from "zod";
 import type { Channel } from "./channel.ts";
 import type { Command } from "./command.ts";
-import type { PluginContext } from "./context.ts";
-import type { BotEvents } from "./events.ts";
+import type { BotEvents, Listener, ListenerOptions } from "./events.ts";
+import type { Lifecycle, Schedule } from "./lifecycle.ts";
+import type { Manifest } from "./manifest.ts";
 import type { Provider } from "./provider.ts";
-import type { Services } from "./services.ts";
 import type { Policy } from "./sessions.ts";
 import type { Tool } from "./tool.ts";
 import type { ToolLists, ToolSource } from "./tool-source.ts";
 import type { Socket, Webhook } from "./webhook.ts";
-
-/** What a plugin may reach. Anything else throws `PermissionDenied`. */
-export interface Permissions {
-  /**
-   * Host names (`*.example.com` covers subdomains), or the config key of a URL whose host is allowed.
-   * The key may be a path, with `*` for every entry of a record: `servers.*.url`.
-   * `"public"` allows any other http(s) address that is not private, local or reserved.
-   */
-  network?: (string | { config: string })[];
-  services?: (keyof Services)[];
-}
 
 /** What `setup` registers with. A name that another plugin has taken is refused. */
 export interface BotApi<Config = unknown> {
@@ -31,22 +20,18 @@ export interface BotApi<Config = unknown> {
   registerWebhook(webhook: Webhook<Config>): void;
   registerSocket(socket: Socket<Config>): void;
   registerPolicy(policy: Policy<Config>): void;
+  registerSchedule(schedule: Schedule<Config>): void;
+  registerLifecycle(lifecycle: Lifecycle<Config>): void;
   on<Name extends keyof BotEvents>(
     name: Name,
-    listener: (event: BotEvents[Name], context: PluginContext<Config>) => void | Promise<void>,
+    listener: Listener<Name, Config>,
+    options?: ListenerOptions,
   ): void;
 }
 
-export interface Plugin<Config = unknown> {
-  /** Lower case letters, digits and `-`. */
-  id: string;
-  name: string;
-  version: string;
-  permissions?: Permissions;
+export interface Plugin<Config = unknown> extends Manifest {
   /** The plugin's settings, under `plugins.<id>`. An empty object must be valid. */
   config?: z.ZodType<Config>;
-  /** Variables that set config keys, besides `NAHIDA_PLUGIN_<ID>_<KEY>`: `{ apiKey: "WEATHER_KEY" }`. */
-  env?: Record<string, string>;
   /** Runs once in every isolate, before settings are known. It registers, does no I/O and keeps no state. */
   setup(bot: BotApi<Config>): void;
 }

@@ -194,3 +194,21 @@ export interface Services {
   agents: AgentService;
   sessions: SessionsService;
 }
+
+export const SERVICE_NAMES = [
+  "workspace",
+  "session",
+  "models",
+  "approvals",
+  "archive",
+  "usage",
+  "sending",
+  "group",
+  "people",
+  "memory",
+  "nodes",
+  "settings",
+  "jobs",
+  "agents",
+  "sessions",
+] as const satisfies (keyof Services)[];

@@ -47,7 +47,7 @@ export interface Tool<Config = unknown, Input = unknown> {
   /** Keeps the schema out of the prompt. The model sees the name, and finds the rest with `tool_search`. */
   rare?: boolean;
   /** For a tool that spends money elsewhere: how many tokens each call counts as against the daily caps. */
-  charge?(config: Config, input: Input): number;
+  charge?(config: Config, input: Input): number | Promise<number>;
   /** Overrides the `tools.timeoutSeconds` setting. */
   timeoutSeconds?: number;
   /** Return true to hold this exact call until an owner approves it. */

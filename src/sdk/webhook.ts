@@ -14,8 +14,10 @@ export interface InboundContext<Config = unknown> extends PluginContext<Config> 
 export interface RouteAuth {
   /** The variable that holds the secret. While it is unset, only a secret derived at set-up passes. */
   variable: string;
-  /** Finds the secret that a request presents. */
-  presented(request: Request): string | null | undefined;
+  /** The header that presents it. Defaults to `authorization`, where `Bearer` or `Token` may come first. */
+  header?: string;
+  /** A query parameter that is read first, for a sender that cannot set the header. */
+  query?: string;
 }
 
 /**
@@ -25,6 +27,8 @@ export interface RouteAuth {
 export interface Webhook<Config = unknown> {
   path: string;
   auth: RouteAuth;
+  /** Past this many requests the host answers 429. Defaults to 120. A channel's webhook has no limit. */
+  perMinute?: number;
   handle(body: string, context: InboundContext<Config>): Promise<void>;
 }
 

@@ -14,8 +14,17 @@ export async function routeSecret(env: Env, { auth }: { auth: RouteAuth }): Prom
   );
 }
 
+function presentedIn(
+  { headers, url }: Request,
+  { header = "authorization", query }: RouteAuth,
+): string | null | undefined {
+  const value = headers.get(header);
+  const given = header.toLowerCase() === "authorization" ? value?.replace(/^(Bearer|Token) +/i, "") : value;
+  return (query && new URL(url).searchParams.get(query)) || given;
+}
+
 export async function requireSecret(env: Env, route: { auth: RouteAuth }, request: Request): Promise<void> {
-  const presented = route.auth.presented(request);
+  const presented = presentedIn(request, route.auth);
   if (presented && sameSecret(presented, await routeSecret(env, route))) return;
   throw new HttpError(
     401,

@@ -1,6 +1,6 @@
 import { Hono } from "hono";
+import { recentBot } from "../durable/current-bot.ts";
 import type { Env } from "../durable/env.ts";
-import { registry } from "../host/bot.ts";
 import { HttpError } from "./errors.ts";
 import { requireSecret } from "./route-secrets.ts";
 
@@ -10,7 +10,7 @@ export function requireUpgrade({ headers }: Request): void {
 }
 
 export const sockets = new Hono<{ Bindings: Env }>().get("/:path", async (c) => {
-  const socket = registry.sockets.get(c.req.param("path"))?.item;
+  const socket = (await recentBot(c.env)).registry.sockets.get(c.req.param("path"))?.item;
   if (!socket) return c.notFound();
   await requireSecret(c.env, socket, c.req.raw);
   requireUpgrade(c.req.raw);

@@ -1,10 +1,9 @@
 import { Hono } from "hono";
 import type { Webhook } from "nahida-sdk";
 import { withTimeout } from "../core/time.ts";
-import { logOf, recentBot } from "../durable/current-bot.ts";
+import { lastPlugins, logOf, recentBot } from "../durable/current-bot.ts";
 import type { Env } from "../durable/env.ts";
 import { inboundContext } from "../durable/inbound.ts";
-import { registry } from "../host/bot.ts";
 import type { Owned } from "../host/registry.ts";
 import { driverError } from "../store/database.ts";
 import { limitBody } from "./body-limit.ts";
@@ -17,7 +16,10 @@ const HANDLE_SECONDS = 50;
 export const webhooks = new Hono<{ Bindings: Env; Variables: { webhook: Owned<Webhook> } }>().post(
   "/:path",
   async (c, next) => {
-    const webhook = registry.webhooks.get(c.req.param("path"));
+    const path = c.req.param("path");
+    // For a route that this isolate knows, the secret is checked before any storage is read.
+    const webhook =
+      lastPlugins(c.env).all.webhooks.get(path) ?? (await recentBot(c.env)).registry.webhooks.get(path);
     if (!webhook) return c.notFound();
     await requireSecret(c.env, webhook.item, c.req.raw);
     c.set("webhook", webhook);

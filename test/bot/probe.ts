@@ -24,7 +24,12 @@ export default definePlugin({
   id: "probe",
   name: "Probe",
   version: "1.0.0",
-  permissions: { network: [{ config: "url" }] },
+  permissions: {
+    network: [{ config: "url" }],
+    routes: ["probe"],
+    secrets: ["PROBE_SECRET"],
+    events: ["task.changed", "run.finished"],
+  },
   config: z.object({ url: z.string().optional() }),
   setup(bot) {
     const input = z.object({ value: z.string().default("") });
@@ -55,7 +60,7 @@ export default definePlugin({
     });
     bot.registerWebhook({
       path: "probe",
-      auth: { variable: "PROBE_SECRET", presented: (request) => request.headers.get("authorization") },
+      auth: { variable: "PROBE_SECRET" },
       async handle(body, { finishOperation }) {
         const { handle, result } = JSON.parse(body);
         await finishOperation(handle, result);

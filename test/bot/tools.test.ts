@@ -24,7 +24,7 @@ test("a bad call comes back as an error that the model can correct", async () =>
     expect.stringContaining("not valid JSON"),
     expect.stringContaining("Timed out"),
     expect.stringContaining("may not reach not-declared.invalid"),
-    expect.stringContaining("has not declared the service workspace"),
+    expect.stringContaining('has not declared the permission "services workspace:read:instructions"'),
   ]);
 });
 

@@ -247,9 +247,4 @@ describe("the webhook", () => {
     context.receive = () => Promise.reject(new Error("storage is down"));
     await expect(say({ text: "hi" })).rejects.toThrow("storage is down");
   });
-
-  test("finds the secret in Telegram's header", () => {
-    const headers = { "x-telegram-bot-api-secret-token": "s3cret" };
-    expect(webhook.auth.presented(new Request("https://bot.example.com", { headers }))).toBe("s3cret");
-  });
 });

@@ -304,6 +304,15 @@ export const coreSettings = z.strictObject({
       format: z.enum(["json", "pretty"]).default("json").describe("`npm start` sets `pretty`."),
     })
     .prefault({}),
+  disabledPlugins: z
+    .array(z.string().max(64))
+    .max(500)
+    .default([])
+    .describe("The ids of the plugins that are switched off."),
+  failedPlugins: z
+    .record(z.string(), z.string())
+    .default({})
+    .describe("The plugins whose start has failed, and why. The bot keeps this itself."),
 });
 
 export type Settings = z.infer<typeof coreSettings> & { plugins: Record<string, unknown> };

@@ -1,9 +1,8 @@
 import type { InboundContext, Socket } from "nahida-sdk";
 import { sessionIdOf } from "../../core/access.ts";
 import { withTimeout } from "../../core/time.ts";
-import { registry } from "../../host/bot.ts";
 import type { Owned } from "../../host/registry.ts";
-import { logOf, recentBot } from "../current-bot.ts";
+import { lastPlugins, logOf, recentBot } from "../current-bot.ts";
 import type { Env } from "../env.ts";
 import { inboundContext } from "../inbound.ts";
 import { KeptFrames } from "./kept-frames.ts";
@@ -100,14 +99,15 @@ export class PluginSocket {
   }
 
   #socket(): Owned<Socket> {
-    const socket = registry.sockets.get(this.#ctx.id.name ?? "");
+    const socket = lastPlugins(this.#env).all.sockets.get(this.#ctx.id.name ?? "");
     if (!socket) throw new Error(`No plugin has the socket ${this.#ctx.id.name}.`);
     return socket;
   }
 
   async #handle(frame: string, onReceive?: () => void): Promise<void> {
-    const { plugin, item } = this.#socket();
     const bot = await recentBot(this.#env);
+    const { plugin, item } = this.#socket();
+    if (!bot.registry.plugins.includes(plugin)) throw new Error(`The plugin ${plugin.id} is not enabled.`);
     await withTimeout(HANDLE_SECONDS, undefined, (signal) => {
       const context = inboundContext(this.#env, bot, plugin, signal);
       const receive: InboundContext["receive"] = (event) => {

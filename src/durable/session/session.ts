@@ -12,12 +12,13 @@ import type {
 import { sessionIdOf } from "../../core/access.ts";
 import type { Log } from "../../core/log.ts";
 import { languageOf, type Texts, texts } from "../../core/texts.ts";
-import { withTimeout } from "../../core/time.ts";
-import { type Bot, registry } from "../../host/bot.ts";
-import { callChannel } from "../../host/channels.ts";
-import { pluginContext, type Surroundings } from "../../host/plugin-context.ts";
+import type { Bot } from "../../host/bot.ts";
+import { callChannel, channelOf } from "../../host/channels.ts";
+import { emit } from "../../host/events.ts";
+import type { Surroundings } from "../../host/plugin-context.ts";
+import type { Owned } from "../../host/registry.ts";
 import { type Database, driverError, openDatabase } from "../../store/database.ts";
-import { lastBot, logOf } from "../current-bot.ts";
+import { lastBot, lastPlugins, logOf } from "../current-bot.ts";
 import type { Env } from "../env.ts";
 import { surroundingsOf } from "../surroundings.ts";
 import { backfill } from "./intake/backfill.ts";
@@ -43,8 +44,6 @@ import { Watchdog } from "./watchdog.ts";
 import { Assignment } from "./work/assignment.ts";
 import { Jobs } from "./work/jobs.ts";
 import { Tasks } from "./work/tasks.ts";
-
-const LISTENER_SECONDS = 10;
 
 /** A session that has tables: its parts, and what they share. */
 export class Session {
@@ -115,6 +114,10 @@ export class Session {
   /** The chat as its channel knows it now. */
   get address(): Chat {
     return { ...this.chat, id: this.state.movedTo ?? this.chat.id };
+  }
+
+  get channel(): Owned<Channel> {
+    return channelOf(lastPlugins(this.env), this.chat);
   }
 
   get log(): Log {
@@ -201,16 +204,7 @@ export class Session {
 
   /** Listeners run beside the session's work, and their failures are only logged. */
   emit<Name extends keyof BotEvents>(bot: Bot, name: Name, event: BotEvents[Name]): void {
-    if (!registry.events.has(name)) return;
-    const surroundings = this.surroundings(bot);
-    const emitted = registry.events.emit(name, structuredClone(event), async (plugin, listener) => {
-      await withTimeout(LISTENER_SECONDS, undefined, (signal) =>
-        listener(pluginContext(plugin, surroundings, signal)),
-      );
-    });
-    const logged = emitted.then((errors) => {
-      for (const error of errors) surroundings.log.warn("listener.failed", { name, error });
-    });
-    void this.watchdog.hold("listeners", logged);
+    if (!bot.registry.listeners.has(name)) return;
+    void this.watchdog.hold("listeners", emit(this.surroundings(bot), name, structuredClone(event)));
   }
 }

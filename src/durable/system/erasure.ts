@@ -1,6 +1,5 @@
 import { PERSON_SPACE, sessionIdOf } from "../../core/access.ts";
 import { DAY, HOUR, utcDay } from "../../core/time.ts";
-import { registry } from "../../host/bot.ts";
 import { type Database, openDatabase } from "../../store/database.ts";
 import { groupsAfter, listSessions, unlist } from "../../store/directory.ts";
 import {
@@ -22,7 +21,7 @@ const MAX_TOPICS = 400;
 
 /** Erases what is a person's own, and leaves a row for the rest. The links go last, so that a repeat finds all. */
 export async function erasePerson(env: Env, identity: string): Promise<void> {
-  const { log } = await recentBot(env);
+  const { log, pluginSet } = await recentBot(env);
   const database = openDatabase(env.DB);
   const identities = await identitiesOf(database, identity);
   // An hour into the next day, when the last charges of this one are in.
@@ -30,7 +29,7 @@ export async function erasePerson(env: Env, identity: string): Promise<void> {
 
   const chats = identities.flatMap((one) => {
     const [channel = ""] = one.split(":", 1);
-    const chat = registry.channels.get(channel)?.item.privateChat(one.slice(channel.length + 1));
+    const chat = pluginSet.all.channels.get(channel)?.item.privateChat(one.slice(channel.length + 1));
     return chat ? [sessionIdOf(chat)] : [];
   });
   const listed = await listSessions(database, chats, MAX_TOPICS);

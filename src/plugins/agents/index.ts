@@ -6,6 +6,7 @@ import { registerAgentTools } from "./tools.ts";
 export default definePlugin({
   id: "agents",
   name: "Sub-agents and other sessions",
+  builtIn: true,
   version: "1.0.0",
   permissions: { services: ["agents", "sessions"] },
   setup(bot) {

@@ -15,6 +15,7 @@ async function workspaceFile(
 export default definePlugin({
   id: "archive",
   name: "Clipped texts, images and files",
+  builtIn: true,
   version: "1.0.0",
   permissions: { services: ["archive", "workspace", "sending"] },
   setup(bot) {

@@ -6,6 +6,7 @@ import { PYTHON_SECONDS, pythonRequest } from "./python.ts";
 export default definePlugin({
   id: "code",
   name: "Code execution",
+  builtIn: true,
   version: "1.0.0",
   permissions: { services: ["nodes"] },
   setup(bot) {

@@ -34,6 +34,7 @@ const COMMANDS = [
 export default definePlugin({
   id: "commands",
   name: "Commands",
+  builtIn: true,
   version: "1.0.0",
   permissions: { services: ["session", "models", "approvals", "usage", "group", "people"] },
   setup(bot) {

@@ -5,6 +5,7 @@ import { registerTools } from "./tools.ts";
 export default definePlugin({
   id: "cron",
   name: "Reminders and scheduled jobs",
+  builtIn: true,
   version: "1.0.0",
   permissions: { services: ["jobs"] },
   setup(bot) {

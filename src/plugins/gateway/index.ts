@@ -23,6 +23,7 @@ const input = z
 export default definePlugin({
   id: "gateway",
   name: "Status and settings",
+  builtIn: true,
   version: "1.0.0",
   permissions: { services: ["settings"] },
   setup(bot) {

@@ -10,6 +10,7 @@ const PAID = { role: "member", rare: true, queue: "generate" } as const;
 export default definePlugin({
   id: "generate",
   name: "Speech, images, music and video",
+  builtIn: true,
   version: "1.0.0",
   permissions: {
     // Results are downloaded from hosts that no provider documents.

@@ -13,6 +13,7 @@ function serverOf({ servers }: Config, name: string): ServerConfig {
 export default definePlugin({
   id: "mcp",
   name: "MCP servers",
+  builtIn: true,
   version: "1.0.0",
   permissions: { network: [{ config: "servers.*.url" }], services: ["sending", "archive", "nodes"] },
   config,

@@ -5,6 +5,7 @@ import { registerTools } from "./tools.ts";
 export default definePlugin({
   id: "memory",
   name: "Memory",
+  builtIn: true,
   version: "1.0.0",
   permissions: { services: ["memory"] },
   setup(bot) {

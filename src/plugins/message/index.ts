@@ -4,6 +4,7 @@ import * as z from "zod";
 export default definePlugin({
   id: "message",
   name: "Messages to other chats",
+  builtIn: true,
   version: "1.0.0",
   permissions: { services: ["sending"] },
   setup(bot) {

@@ -8,6 +8,7 @@ import { nodesTool } from "./tool.ts";
 export default definePlugin({
   id: "nodes",
   name: "Home nodes",
+  builtIn: true,
   version: "1.0.0",
   permissions: { services: ["nodes", "workspace", "archive", "sending"] },
   config,

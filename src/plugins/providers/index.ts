@@ -41,7 +41,9 @@ export const PROVIDERS: readonly Provider[] = PRESETS.map(toProvider);
 export default definePlugin({
   id: "providers",
   name: "Model providers",
+  builtIn: true,
   version: "1.0.0",
+  permissions: { providers: PROVIDERS.map(({ id }) => id) },
   setup(bot) {
     for (const provider of PROVIDERS) bot.registerProvider(provider);
   },

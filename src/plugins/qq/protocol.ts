@@ -23,10 +23,6 @@ export function target({ scene, id }: Peer): { group_id: number } | { user_id: n
   return scene === "group" ? { group_id: id } : { user_id: id };
 }
 
-export function bearerToken(request: Request): string | undefined {
-  return /^(?:Bearer|Token) +(.+)$/i.exec(request.headers.get("authorization") ?? "")?.[1];
-}
-
 export interface Member {
   id: number;
   nickname?: string | null;

@@ -15,8 +15,14 @@ import { sendFile } from "./upload.ts";
 export default definePlugin({
   id: "telegram",
   name: "Telegram",
+  builtIn: true,
   version: "1.0.0",
-  permissions: { network: [{ config: "apiRoot" }] },
+  permissions: {
+    network: [{ config: "apiRoot" }],
+    channels: ["telegram"],
+    routes: ["telegram"],
+    secrets: ["TELEGRAM_WEBHOOK_SECRET"],
+  },
   config: configSchema,
   env: { botToken: "TELEGRAM_BOT_TOKEN", apiRoot: "TELEGRAM_API_ROOT" },
   setup(bot) {
@@ -47,7 +53,7 @@ export default definePlugin({
       path: "telegram",
       auth: {
         variable: "TELEGRAM_WEBHOOK_SECRET",
-        presented: (request) => request.headers.get("X-Telegram-Bot-Api-Secret-Token"),
+        header: "X-Telegram-Bot-Api-Secret-Token",
       },
       handle: receiveWebhook,
     });

@@ -9,6 +9,7 @@ import { chargeFor, search } from "./search/search.ts";
 export const webFetch = definePlugin({
   id: "web-fetch",
   name: "Web pages",
+  builtIn: true,
   version: "1.0.0",
   permissions: { network: ["public"], services: ["archive"] },
   setup(bot) {
@@ -29,6 +30,7 @@ export const webFetch = definePlugin({
 export const webSearch = definePlugin({
   id: "web-search",
   name: "Web search",
+  builtIn: true,
   version: "1.0.0",
   permissions: { network: ["public", { config: "searxngBaseUrl" }] },
   config: searchConfig,

@@ -33,6 +33,7 @@ function page<Row extends { path: string }>(rows: Row[], size: number, line: (ro
 export default definePlugin({
   id: "workspace",
   name: "Workspace",
+  builtIn: true,
   version: "1.0.0",
   permissions: { services: ["workspace", "archive"] },
   setup(bot) {

@@ -5,6 +5,7 @@ import { search, searchInput } from "./search.ts";
 export default definePlugin({
   id: "x-search",
   name: "Search of X",
+  builtIn: true,
   version: "1.0.0",
   permissions: { network: [{ config: "baseUrl" }] },
   config: xSearchConfig,

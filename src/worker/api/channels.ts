@@ -4,7 +4,6 @@ import { variablesOf } from "../../core/settings/layers.ts";
 import { withTimeout } from "../../core/time.ts";
 import { recentBot } from "../../durable/current-bot.ts";
 import { inboundContext } from "../../durable/inbound.ts";
-import { registry } from "../../host/bot.ts";
 import { configuredChannels } from "../../host/channels.ts";
 import { HttpError } from "../errors.ts";
 import { handle } from "./handler.ts";
@@ -16,7 +15,7 @@ const pollChannel = handle(routes.pollChannel, async ({ cursor }, { env, params 
   const owned = configuredChannels(bot).find(({ item }) => item.id === params.id);
   if (!owned) throw new HttpError(404, "not_found", "No channel with that id is set up.");
   const { plugin, item: channel } = owned;
-  const variable = registry.webhooks.get(channel.id)?.item.auth.variable;
+  const variable = bot.registry.webhooks.get(channel.id)?.item.auth.variable;
   if (variable && variablesOf(env)(variable))
     return { status: "off", reason: `${variable} is set, so it uses the webhook.` };
   const polled = await withTimeout(POLL_SECONDS, undefined, (signal) =>

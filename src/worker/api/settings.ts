@@ -5,14 +5,14 @@ import type { Tree } from "../../core/settings/shape.ts";
 import { freshBot, openSaved, readMigrated } from "../../durable/current-bot.ts";
 import type { Env } from "../../durable/env.ts";
 import { draftOf, draftPatch, SettingsConflict, saveDraft } from "../../durable/settings-changes.ts";
-import { type Bot, schema } from "../../host/bot.ts";
+import type { Bot } from "../../host/bot.ts";
 import { openDatabase } from "../../store/database.ts";
 import { readSealed } from "../../store/settings.ts";
 import { NOTHING_KNOWN, readVersions } from "../../store/versions.ts";
 import { HttpError } from "../errors.ts";
 import { handle } from "./handler.ts";
 
-function show({ settings, saved }: Bot): Output<typeof routes.readSettings> {
+function show({ settings, saved, pluginSet: { schema } }: Bot): Output<typeof routes.readSettings> {
   return {
     version: saved.version,
     settings: maskSecrets(schema, settings),
@@ -38,7 +38,7 @@ async function restore(env: Env, version: number): Promise<Bot> {
   const sealed = version === 0 ? null : await readSealed(openDatabase(env.DB), version);
   if (sealed === undefined)
     throw new HttpError(404, "not_found", `The newest version is ${settingsVersion}.`);
-  return save(env, draftOf(env, { version: settingsVersion + 1, layer: await openSaved(env, sealed) }));
+  return save(env, await draftOf(env, { version: settingsVersion + 1, layer: await openSaved(env, sealed) }));
 }
 
 export const SETTINGS = [

@@ -9,7 +9,7 @@ import type { Env } from "../../durable/env.ts";
 import { ownersOf } from "../../durable/session/sending/owners.ts";
 import { summaryOf, toolListProblems } from "../../durable/status.ts";
 import { surroundingsOf } from "../../durable/surroundings.ts";
-import { type Bot, registry } from "../../host/bot.ts";
+import type { Bot } from "../../host/bot.ts";
 import { configuredChannels } from "../../host/channels.ts";
 import { menuOf } from "../../host/command-line.ts";
 import { pluginContext } from "../../host/plugin-context.ts";
@@ -29,11 +29,12 @@ async function isClaimed(env: Env, bot: Bot): Promise<boolean> {
 }
 
 /** A guest's menus. The bot works without them. */
-async function setMenus({ settings, log }: Bot, channel: Channel, context: PluginContext): Promise<void> {
+async function setMenus(bot: Bot, channel: Channel, context: PluginContext): Promise<void> {
+  const { settings, log } = bot;
   const menus = (["private", "group"] as const).flatMap((where) =>
     [undefined, ...LANGUAGES].map((language) => {
       const commands = menuOf(
-        settings,
+        bot,
         { channel: channel.id, kind: where },
         "guest",
         language ?? settings.language,
@@ -60,7 +61,7 @@ async function connect(
     report.account = account?.name;
     report.claimLink = claimCode ? account?.startLink?.(claimCode) : undefined;
     await setMenus(bot, channel, context);
-    const webhook = registry.webhooks.get(channel.id);
+    const webhook = bot.registry.webhooks.get(channel.id);
     if (!origin || webhook?.plugin !== plugin || !channel.registerWebhook) return;
     const url = `${origin}/webhooks/${channel.id}`;
     await channel.registerWebhook({ url, secret: await routeSecret(env, webhook.item) }, context);

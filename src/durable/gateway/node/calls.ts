@@ -1,5 +1,4 @@
 import { MINUTE, SECOND, withTimeout } from "../../../core/time.ts";
-import { registry } from "../../../host/bot.ts";
 import { Bodies, type Body } from "../../../protocol/bodies.ts";
 import { type Answer, type FailureCode, type Frame, MAX_OPEN_CALLS } from "../../../protocol/frames.ts";
 import { type Actor, audit } from "../../audit.ts";
@@ -200,11 +199,12 @@ export class Calls {
 
   /** If the session cannot be told, the call stays open, and an alarm asks the node for its answer again. */
   async #report({ plugin: id, handle }: NonNullable<OpenCall["report"]>, reply: Reply): Promise<boolean> {
-    const plugin = registry.plugins.find((each) => each.id === id);
-    if (!plugin || reply.type === "running") return true;
+    if (reply.type === "running") return true;
     const text = reply.type === "result" ? reply.text : `Error: ${failureText(this.#name, reply)}`;
     try {
       const bot = await recentBot(this.#env);
+      const plugin = bot.pluginSet.all.plugins.find((each) => each.id === id);
+      if (!plugin) return true;
       await withTimeout(CHECK_SECONDS, undefined, (signal) =>
         inboundContext(this.#env, bot, plugin, signal).finishOperation(handle, text),
       );

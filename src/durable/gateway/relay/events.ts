@@ -2,12 +2,11 @@ import { explain, type InboundContext, type Webhook } from "nahida-sdk";
 import { sessionIdOf } from "../../../core/access.ts";
 import type { Log } from "../../../core/log.ts";
 import { withTimeout } from "../../../core/time.ts";
-import { registry } from "../../../host/bot.ts";
 import type { Owned } from "../../../host/registry.ts";
 import type { Frame } from "../../../protocol/frames.ts";
 import { ProtocolError } from "../../../protocol/wire.ts";
 import { driverError } from "../../../store/database.ts";
-import { logOf, recentBot } from "../../current-bot.ts";
+import { lastPlugins, logOf, recentBot } from "../../current-bot.ts";
 import type { Env } from "../../env.ts";
 import { inboundContext } from "../../inbound.ts";
 import type { Connection } from "../node/connection.ts";
@@ -48,7 +47,7 @@ export class RelayedEvents {
       this.#connection.send({ type: "ack", id, failed: [], error });
       return false;
     };
-    const webhook = registry.webhooks.get(relay);
+    const webhook = lastPlugins(this.#env).all.webhooks.get(relay);
     if (!granted.includes(relay)) return refuse("It was not granted at pairing.");
     if (!webhook) return refuse(`The bot has no webhook named ${relay}.`);
     if (this.#busy.has(relay)) return refuse("The bot is still at work on earlier events.");
@@ -76,6 +75,7 @@ export class RelayedEvents {
     log: Log,
   ): Promise<Failed> {
     const bot = await recentBot(this.#env);
+    if (!bot.registry.plugins.includes(plugin)) throw new Error(`The plugin ${plugin.id} is not enabled.`);
     const lines = new Map<string, Promise<void>>();
     const outcomes: Promise<Failed>[] = [];
     for (const [index, body] of events.entries()) {

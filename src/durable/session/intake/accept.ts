@@ -9,7 +9,6 @@ import { fingerprint } from "../../../agent/frame.ts";
 import { languageOf, type Texts } from "../../../core/texts.ts";
 import { MINUTE } from "../../../core/time.ts";
 import type { Bot } from "../../../host/bot.ts";
-import { channelOf } from "../../../host/channels.ts";
 import { commandLineOf, findCommand } from "../../../host/command-line.ts";
 import { pausedSince } from "../run/throttles.ts";
 import type { Session } from "../session.ts";
@@ -129,7 +128,7 @@ function fateOf(session: Session, event: ChannelEvent, bot: Bot, standing: Stand
   if (sender.isBot) return { ignored: "It is from a bot.", aside: message };
 
   const line = commandLineOf(event, settings);
-  const call = line === undefined ? undefined : findCommand(line, settings);
+  const call = line === undefined ? undefined : findCommand(line, bot);
   const command = call?.command?.item;
   const prompt = command?.prompts && call?.args;
   if (message && prompt) {
@@ -162,7 +161,7 @@ function fateOf(session: Session, event: ChannelEvent, bot: Bot, standing: Stand
 function noteGap(session: Session, sequence: number): void {
   const { state } = session;
   const highest = highestSequence(session);
-  if (highest === 0 || sequence <= highest + 1 || !channelOf(session.chat).item.backfill) return;
+  if (highest === 0 || sequence <= highest + 1 || !session.channel.item.backfill) return;
   state.gap = { after: state.gap?.after ?? highest, before: sequence };
 }
 

@@ -65,7 +65,7 @@ export class Doorstep {
       return;
     this.#said = { markdown, at: Date.now() };
     // There is no outbox here. A stranger who hears nothing writes again.
-    for (const part of renderParts(markdown, channelOf(chat).item.limits)) {
+    for (const part of renderParts(markdown, channelOf(bot.pluginSet, chat).item.limits)) {
       await callChannel(chat, surroundingsOf(this.#env, bot, log), SENDING, (channel, context) =>
         channel.send(chat, part, context),
       ).catch((error: unknown) => log.warn("send.failed", { error }));

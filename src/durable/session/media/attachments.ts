@@ -13,7 +13,6 @@ import { defuse, frameNote, imageNote } from "../../../agent/framing.ts";
 import { head } from "../../../core/clip.ts";
 import { withTimeout } from "../../../core/time.ts";
 import type { Bot } from "../../../host/bot.ts";
-import { channelOf } from "../../../host/channels.ts";
 import { metered } from "../models/model-calls.ts";
 import type { Session } from "../session.ts";
 import type { Admitted } from "../standing.ts";
@@ -169,7 +168,7 @@ export async function sendFile(
   signal: AbortSignal,
 ): Promise<{ id: string; form?: string }> {
   const { maxBytes, chatBytes } = bot.settings.files;
-  if (!channelOf(session.chat).item.sendFile) throw new InputError("This channel cannot send files.");
+  if (!session.channel.item.sendFile) throw new InputError("This channel cannot send files.");
   if (bytes.length > maxBytes) throw new InputError(`A file may have ${maxBytes} bytes at most.`);
   const blob = await session.blobs.put("file", { name: plainName(name, "file"), bytes }, chatBytes);
   const sent = session.outbox.sendFile(blob, caption && head(bot.redact(caption), 1000));

@@ -28,7 +28,7 @@ export function frameOf(
   const { tools, record: { kind } = {} } = state.child ?? {};
   const known = frames.get(bot) ?? new Map<string, Frame>();
   frames.set(bot, known);
-  const channelHint = channelOf(chat).item.promptHint?.(chat);
+  const channelHint = channelOf(bot.pluginSet, chat).item.promptHint?.(chat);
   const key = JSON.stringify([
     model.spec,
     window,

@@ -38,7 +38,7 @@ async function refreshMenu(session: Session, { bot, caller, sender }: Admitted):
   const isUsual = state.menu === undefined && caller.role === "guest" && !state.choices.language;
   if (chat.kind === "group" || isUsual || state.menu === wanted) return;
   state.menu = wanted;
-  const commands = menuOf(bot.settings, chat, caller.role, language);
+  const commands = menuOf(bot, chat, caller.role, language);
   await session
     .callChannel(bot, { seconds: 10 }, (channel, where, context) =>
       channel.setMenu?.({ where, commands }, context),
@@ -57,12 +57,12 @@ async function answer(
   const { chat } = session;
   const text = session.texts(bot, sender);
   const prefix = prefixOf(bot.settings, chat.channel);
-  const { name, args, command: owned } = findCommand(line, bot.settings);
+  const { name, args, command: owned } = findCommand(line, bot);
   const standing = owned?.item.groupRole === "admin" ? await withAdminRights(session, given) : given;
   const { caller } = standing;
   const typed = inlineCode(prefix + name);
   if (!owned) {
-    const names = usableCommands(chat.kind, caller).flatMap((command) => [
+    const names = usableCommands(bot, chat.kind, caller).flatMap((command) => [
       command.name,
       ...(command.aliases ?? []),
     ]);
@@ -86,7 +86,7 @@ async function answer(
           isApproved: caller.role === "owner",
         });
         const commands = async (): Promise<CommandSummary[]> =>
-          usableCommands(chat.kind, (await withAdminRights(session, standing)).caller).map((usable) =>
+          usableCommands(bot, chat.kind, (await withAdminRights(session, standing)).caller).map((usable) =>
             summaryOf(usable, context.language),
           );
         return command.run(args, {

@@ -85,8 +85,8 @@ async function invoke(
         alongside: open,
       };
     }
+    const tokens = (await tool.charge?.(context.config, input)) ?? 0;
     signal.throwIfAborted();
-    const tokens = tool.charge?.(context.config, input) ?? 0;
     const cap = tokens > 0 && session.ledger.reachedCap(standing);
     if (cap) throw new CapReached(cap);
     run.commit(() => {

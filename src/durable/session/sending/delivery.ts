@@ -2,7 +2,7 @@ import { getMimeType } from "hono/utils/mime";
 import { ChannelError, type Part, type Reply, type Sent } from "nahida-sdk";
 import { renderParts } from "../../../core/rich-text/parts.ts";
 import type { Bot } from "../../../host/bot.ts";
-import { channelOf, SENDING } from "../../../host/channels.ts";
+import { SENDING } from "../../../host/channels.ts";
 import { configOf } from "../../../host/plugin-context.ts";
 import { lastBot } from "../../current-bot.ts";
 import type { Session } from "../session.ts";
@@ -22,7 +22,7 @@ export function itemsFor(
   given: Pick<Part, "replyTo" | "replaces">,
 ): OutboxItem[] {
   const { chat } = session;
-  const { plugin, item: channel } = channelOf(chat);
+  const { plugin, item: channel } = session.channel;
   const { limits } = channel;
   const markdown = session.redact(reply.markdown);
   let parts = renderParts(markdown, limits);
@@ -59,7 +59,7 @@ export async function deliver(session: Session, bot: Bot, item: OutboxItem): Pro
   }
   if (session.state.hasLeft)
     throw new ChannelError("The bot is blocked here, or has been removed.", { permanent: true });
-  const { plugin, item: owned } = channelOf(session.chat);
+  const { plugin, item: owned } = session.channel;
   await session.pacer.take(owned.pace(session.address, configOf(bot, plugin)));
 
   switch (item.type) {

@@ -3,7 +3,7 @@ import { withoutPossibleSignal } from "../../../agent/reply-signals.ts";
 import { ellipsize, head } from "../../../core/clip.ts";
 import { renderParts } from "../../../core/rich-text/parts.ts";
 import { SECOND } from "../../../core/time.ts";
-import { channelOf, SENDING } from "../../../host/channels.ts";
+import { SENDING } from "../../../host/channels.ts";
 import { configOf } from "../../../host/plugin-context.ts";
 import type { Session } from "../session.ts";
 import type { Admitted } from "../standing.ts";
@@ -88,7 +88,7 @@ export class Progress {
   #preview(markdown: string): boolean {
     const session = this.#session;
     const previews = this.#previews;
-    const { plugin, item: channel } = channelOf(session.chat);
+    const { plugin, item: channel } = session.channel;
     const config = configOf(this.#standing.bot, plugin);
     if (markdown === "" || !channel.previews?.isOn(session.address, config)) return false;
 
@@ -144,8 +144,7 @@ export class Progress {
     const session = this.#session;
     const typing = this.#typing;
     const isDue = Date.now() >= Math.max(typing.nextAt, session.pacer.heldUntil);
-    if (!isDue || !channelOf(session.chat).item.typing || !session.watchdog.allowance.allowsCosmetic())
-      return;
+    if (!isDue || !session.channel.item.typing || !session.watchdog.allowance.allowsCosmetic()) return;
     typing.nextAt = Date.now() + gapAfter(++typing.count, TYPING);
     session
       .callChannel(this.#standing.bot, CALL, (channel, chat, context) => channel.typing?.(chat, context))

@@ -1,7 +1,14 @@
-import { type CallContext, InputError, type Plugin, type Services, type UsageService } from "nahida-sdk";
+import {
+  type CallContext,
+  guardServices,
+  InputError,
+  type Plugin,
+  type Services,
+  type UsageService,
+} from "nahida-sdk";
 import { imageNote } from "../../../agent/framing.ts";
 import { canChat } from "../../../agent/routing.ts";
-import { permittedServices, pluginContext } from "../../../host/plugin-context.ts";
+import { pluginContext } from "../../../host/plugin-context.ts";
 import { reportUsage } from "../../../store/usage.ts";
 import { readText } from "../media/archive.ts";
 import { downloadAside } from "../media/attachments.ts";
@@ -82,7 +89,9 @@ export function callContext(
   };
   return {
     ...pluginContext(plugin, session.surroundings(bot), signal),
-    ...permittedServices(plugin, services),
+    ...guardServices(plugin, services, (needed) =>
+      session.log.warn("plugin.denied", { plugin: plugin.id, needed }),
+    ),
     caller,
     chat,
     language: session.language(bot, sender),

@@ -67,7 +67,7 @@ export function peopleService(session: Session, { bot, caller }: Admitted): Peop
     },
     async setRole(identity, role) {
       requireOwner();
-      requireIdentity(identity);
+      requireIdentity(bot, identity);
       const identities = await identitiesOf(await session.database(), identity);
       // This is what keeps a bot from ever being left with no owner.
       if (identities.includes(caller.identity))
@@ -100,7 +100,7 @@ export function peopleService(session: Session, { bot, caller }: Admitted): Peop
     async erase(identity = caller.identity) {
       requirePrivate();
       if (identity !== caller.identity) requireOwner();
-      requireIdentity(identity);
+      requireIdentity(bot, identity);
       await system(session.env).erase(identity);
     },
   };

@@ -3,7 +3,7 @@ import { suggestion } from "../../../core/nearest.ts";
 import { refuseRedirection, refuseSecrets, valueAt } from "../../../core/settings/chat-limits.ts";
 import { maskSecrets, SECRET_PLACEHOLDER } from "../../../core/settings/secrets.ts";
 import { childOf, fieldsOf, mapKnown, type Tree } from "../../../core/settings/shape.ts";
-import { type Bot, schema } from "../../../host/bot.ts";
+import type { Bot } from "../../../host/bot.ts";
 import { audit } from "../../audit.ts";
 import { freshBot } from "../../current-bot.ts";
 import { draftPatch, saveDraft } from "../../settings-changes.ts";
@@ -12,7 +12,7 @@ import type { Session } from "../session.ts";
 import type { Admitted } from "../standing.ts";
 
 /** An address is no secret, but a password or a query in it may be. */
-function shown({ settings }: Bot): unknown {
+function shown({ settings, pluginSet: { schema } }: Bot): unknown {
   return mapKnown(schema, maskSecrets(schema, settings), (_, value) =>
     typeof value === "string" && URL.parse(value)?.host
       ? value.replace(/(?<=\/\/)[^/]*(?=@)|(?<=\?).+/g, SECRET_PLACEHOLDER)
@@ -20,8 +20,8 @@ function shown({ settings }: Bot): unknown {
   );
 }
 
-function requireSetting(keys: string[]): void {
-  let part: Parameters<typeof childOf>[0] = schema;
+function requireSetting({ pluginSet }: Bot, keys: string[]): void {
+  let part: Parameters<typeof childOf>[0] = pluginSet.schema;
   for (const key of keys) {
     const child = childOf(part, key);
     if (!child)
@@ -32,7 +32,7 @@ function requireSetting(keys: string[]): void {
 
 export function settingsService(
   session: Session,
-  { caller }: Admitted,
+  { bot: { pluginSet }, caller }: Admitted,
   isApproved: boolean,
 ): SettingsService {
   const { env, chat } = session;
@@ -49,10 +49,10 @@ export function settingsService(
 
   async function draft(patch: Tree): Promise<Bot> {
     requirePrivate();
-    refuseSecrets(schema, patch);
+    refuseSecrets(pluginSet.schema, patch);
     const { before, next } = await draftPatch(env, patch);
     if (before instanceof SettingsError) throw before;
-    refuseRedirection(schema, before.settings, next.settings);
+    refuseRedirection(next.pluginSet.schema, before.settings, next.settings);
     return next;
   }
 
@@ -68,8 +68,8 @@ export function settingsService(
     async read(path = "") {
       requirePrivate();
       const keys = path.split(".").filter(Boolean);
-      requireSetting(keys);
       const bot = await freshBot(env);
+      requireSetting(bot, keys);
       return { version: bot.saved.version, value: valueAt(shown(bot), keys) ?? null };
     },
     async check(patch) {

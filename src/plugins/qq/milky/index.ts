@@ -2,7 +2,6 @@ import { definePlugin, InputError } from "nahida-sdk";
 import * as z from "zod";
 import { registerQq } from "../channel.ts";
 import { MEDIA_HOSTS } from "../config.ts";
-import { bearerToken } from "../protocol.ts";
 import { opaqueId } from "../segments.ts";
 import { configSchema } from "./config.ts";
 import { backfill, receiveEvent } from "./events.ts";
@@ -11,8 +10,14 @@ import { addressOf, protocol } from "./protocol.ts";
 export default definePlugin({
   id: "milky",
   name: "QQ through Milky",
+  builtIn: true,
   version: "1.0.0",
-  permissions: { network: [{ config: "baseUrl" }, ...MEDIA_HOSTS] },
+  permissions: {
+    network: [{ config: "baseUrl" }, ...MEDIA_HOSTS],
+    channels: ["milky"],
+    routes: ["milky"],
+    secrets: ["MILKY_WEBHOOK_TOKEN"],
+  },
   config: configSchema,
   env: { baseUrl: "MILKY_BASE_URL", accessToken: "MILKY_ACCESS_TOKEN" },
   setup(bot) {
@@ -22,7 +27,7 @@ export default definePlugin({
       auth: {
         variable: "MILKY_WEBHOOK_TOKEN",
         // Lagrange.Milky sends no header. Others may send their API's token in it, so the address comes first.
-        presented: (request) => new URL(request.url).searchParams.get("token") ?? bearerToken(request),
+        query: "token",
       },
       handle: receiveEvent,
     });

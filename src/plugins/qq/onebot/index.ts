@@ -1,7 +1,6 @@
 import { definePlugin } from "nahida-sdk";
 import { registerQq } from "../channel.ts";
 import { MEDIA_HOSTS } from "../config.ts";
-import { bearerToken } from "../protocol.ts";
 import { echoOf, SOCKET } from "./client.ts";
 import { configSchema } from "./config.ts";
 import { receiveFrame } from "./events.ts";
@@ -10,8 +9,9 @@ import { protocol } from "./protocol.ts";
 export default definePlugin({
   id: "onebot",
   name: "QQ through OneBot v11",
+  builtIn: true,
   version: "1.0.0",
-  permissions: { network: MEDIA_HOSTS },
+  permissions: { network: MEDIA_HOSTS, channels: ["onebot"], routes: [SOCKET] },
   config: configSchema,
   env: { accessToken: "ONEBOT_ACCESS_TOKEN" },
   setup(bot) {
@@ -20,7 +20,7 @@ export default definePlugin({
       path: SOCKET,
       auth: {
         variable: "ONEBOT_ACCESS_TOKEN",
-        presented: (request) => new URL(request.url).searchParams.get("access_token") ?? bearerToken(request),
+        query: "access_token",
       },
       answers: echoOf,
       handle: receiveFrame,
