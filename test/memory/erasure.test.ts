@@ -177,3 +177,25 @@ test("a second erasure on one day is done at once, with accounts linked since, a
   await bot.said("slow", GROUP.chat);
   expect((await dump(group)).match(/zebra \w+/g)).toBeNull();
 });
+
+test("erasing reaches the oldest of many topics, and a fourth request in a day is met at its end", {
+  timeout: 60_000,
+}, async () => {
+  const bot = await startWorkBot({ variables: { NAHIDA_ACCESS: "open" } });
+  const said = async (id) => (await bot.sql(id, "SELECT 1 FROM history WHERE instr(entry, 'zebra')")).length;
+  bot.model.respond(() => "noted");
+  await bot.ask("zebra", { from: ANN, topic: 5 });
+  await bot.ask("zebra", { from: ANN, ...GROUP });
+  await until(async () => expect(await bot.d1("SELECT 1 FROM sessions")).toHaveLength(2));
+  await bot.d1(`WITH RECURSIVE topic(n) AS (SELECT 100 UNION SELECT n + 1 FROM topic WHERE n < 200)
+    INSERT INTO sessions SELECT 'telegram:7007:' || n, 'private', '', 9e12, NULL FROM topic`);
+  await bot.d1(`INSERT INTO erasures VALUES ('telegram:7007', '["telegram:7007"]', NULL, 3, 9e12)`);
+
+  await bot.api("DELETE", "/people/telegram:7007");
+  expect(await said("telegram:7007:5")).toBe(0);
+  expect(await said("telegram:-100")).toBe(1);
+  await bot.d1("UPDATE erasures SET ends_at = 1");
+  await bot.runtime.triggerCron();
+  await until(async () => expect(await bot.d1("SELECT 1 FROM erasures")).toEqual([]));
+  expect(await said("telegram:-100")).toBe(0);
+});

@@ -17,7 +17,22 @@ import { recentBot } from "../current-bot.ts";
 import type { Env } from "../env.ts";
 
 const GROUPS_AT_ONCE = 25;
-const MAX_TOPICS = 400;
+const TOPICS_AT_ONCE = 100;
+
+/** Erases private chats with their topics, and says how many sessions that was. A repeat goes on where this failed. */
+async function eraseChats(env: Env, database: Database, chats: string[]): Promise<number> {
+  let erased = 0;
+  for (let more = true; more; ) {
+    const listed = await listSessions(database, chats, TOPICS_AT_ONCE);
+    const ids = listed.filter(({ kind }) => kind === "private").map(({ id }) => id);
+    const sessions = [...new Set(erased === 0 ? [...chats, ...ids] : ids)];
+    await Promise.all(sessions.map((id) => env.SESSIONS.getByName(id).erase([])));
+    await unlist(database, sessions);
+    erased += sessions.length;
+    more = listed.length === TOPICS_AT_ONCE && ids.length > 0;
+  }
+  return erased;
+}
 
 /** Erases what is a person's own, and leaves a row for the rest. The links go last, so that a repeat finds all. */
 export async function erasePerson(env: Env, identity: string): Promise<void> {
@@ -32,18 +47,13 @@ export async function erasePerson(env: Env, identity: string): Promise<void> {
     const chat = pluginSet.all.channels.get(channel)?.item.privateChat(one.slice(channel.length + 1));
     return chat ? [sessionIdOf(chat)] : [];
   });
-  const listed = await listSessions(database, chats, MAX_TOPICS);
-  const sessions = [
-    ...new Set([...chats, ...listed.filter(({ kind }) => kind === "private").map(({ id }) => id)]),
-  ];
   // The sessions first, so that no run of theirs writes afterwards.
-  await Promise.all(sessions.map((id) => env.SESSIONS.getByName(id).erase([])));
+  const sessions = await eraseChats(env, database, chats);
   const spaces = identities.map((one) => PERSON_SPACE + one);
   await eraseFiles(database, env.BLOBS, spaces);
   await eraseFacts(database, spaces, identities);
-  await unlist(database, sessions);
   await erasePeople(database, identities);
-  log.info("person.erased", { accounts: identities.length, sessions: sessions.length });
+  log.info("person.erased", { accounts: identities.length, sessions });
 }
 
 /** One slice of the rest. Usage goes only once the day is over, or erasing would reset a cap. */
