@@ -204,3 +204,12 @@ test("a plan replaces no PLAN.md unread, listed paths can be read, and mixed lin
     [write("\u0958".repeat(200), "x"), "256 characters"],
   ]);
 });
+
+test("of a long text file the first 3 MB are read, also where that splits a character", async () => {
+  const { bot } = await start();
+  bot.model.respond(() => "ok");
+  await bot.ask("read", { file: { kind: "document", bytes: Buffer.from(`a${"树".repeat(1_100_000)}`) } });
+  expect(bot.model.requests.at(-1).lastUserText).toContain(
+    "树\n[Only 3000000 of its 3300001 bytes were read.]",
+  );
+});

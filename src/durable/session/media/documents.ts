@@ -8,6 +8,8 @@ const MAX_STREAM_BYTES = 8_000_000;
 const MAX_INFLATED_BYTES = 48_000_000;
 const MAX_PAGES = 300;
 const MAX_TEXT = 2_000_000;
+/** The history keeps little more of a text, and each pass over it makes a copy. */
+const MAX_TEXT_BYTES = 3_000_000;
 
 /** The PDF reader inflates each stream whole, with no limit of its own. It never opens an image. */
 function checkStreams(bytes: Uint8Array): void {
@@ -68,9 +70,14 @@ export async function documentText(bytes: Uint8Array): Promise<string> {
   const unreadable = new InputError(
     "It is neither a PDF nor text in UTF-8. A text file can be saved again as UTF-8.",
   );
-  if (bytes.includes(0)) throw unreadable;
+  const start = bytes.subarray(0, MAX_TEXT_BYTES);
+  if (start.includes(0)) throw unreadable;
+  const isCut = start.length < bytes.length;
+  const rest = isCut ? `\n[Only ${start.length} of its ${bytes.length} bytes were read.]` : "";
   try {
-    return new TextDecoder("utf-8", { fatal: true, ignoreBOM: false }).decode(bytes).replaceAll("\r\n", "\n");
+    // As a stream, a character that the cut has split is no fault.
+    const text = new TextDecoder("utf-8", { fatal: true, ignoreBOM: false }).decode(start, { stream: isCut });
+    return text.replaceAll("\r\n", "\n") + rest;
   } catch {
     throw unreadable;
   }
