@@ -1,4 +1,4 @@
-import type { ImageType, ToolCall } from "nahida-sdk";
+import type { ImageType, ToolCall, Usage } from "nahida-sdk";
 
 /** An image whose bytes are a blob. */
 export interface StoredImage {
@@ -10,8 +10,36 @@ export interface StoredImage {
   description?: string;
 }
 
+/** A step's model call, with its retries. */
+export interface Step {
+  ms: number;
+  usage?: Usage;
+}
+
+export interface RunStart {
+  at: number;
+  /** Set if a message caused the run. */
+  waitMs?: number;
+}
+
+export interface RunEnd {
+  at: number;
+  outcome: "done" | "stopped" | "failed";
+  error?: string;
+  /** A last step that left no entry. */
+  step?: Step & { model: string };
+}
+
+/** A run's timeline, kept in rows that are written anyway. No model is sent any of it. */
+interface Traced {
+  /** On what caused a run. */
+  start?: RunStart;
+  /** On a run's last row, unless that is its answer. */
+  end?: RunEnd;
+}
+
 /** A person's message, or a note from the bot itself, with its header line. */
-export interface UserEntry {
+export interface UserEntry extends Traced {
   type: "user";
   text: string;
   images?: StoredImage[];
@@ -19,7 +47,7 @@ export interface UserEntry {
   recalled?: number[];
 }
 
-export interface AssistantEntry {
+export interface AssistantEntry extends Traced {
   type: "assistant";
   text: string;
   toolCalls: ToolCall[];
@@ -28,9 +56,10 @@ export interface AssistantEntry {
   model: string;
   /** The fingerprint of the request that this answered. `native` holds only under the same one. */
   prefix: string;
+  step?: Step;
 }
 
-export interface ResultEntry {
+export interface ResultEntry extends Traced {
   type: "result";
   /** The position of the call in the assistant entry before it. Providers' own ids can repeat. */
   call: number;

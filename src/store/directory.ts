@@ -16,10 +16,16 @@ export const putListing = prepared((database) =>
       name: param("name"),
       activeAt: param("activeAt"),
       dueAt: param("dueAt"),
+      undelivered: param("undelivered"),
     })
     .onConflictDoUpdate({
       target: sessions.id,
-      set: { name: sql`excluded.name`, activeAt: sql`excluded.active_at`, dueAt: sql`excluded.due_at` },
+      set: {
+        name: sql`excluded.name`,
+        activeAt: sql`excluded.active_at`,
+        dueAt: sql`excluded.due_at`,
+        undelivered: sql`excluded.undelivered`,
+      },
     })
     .toSQL(),
 );

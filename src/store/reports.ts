@@ -1,5 +1,6 @@
 import { fillPlaceholders, type Query } from "drizzle-orm";
 import type { TaskRecord } from "nahida-sdk";
+import { addCounts, addTo, type Counts, inHourOf } from "./counts.ts";
 import type { Database } from "./database.ts";
 import { type Listing, putListing } from "./directory.ts";
 import { putEndedTask } from "./tasks.ts";
@@ -11,19 +12,35 @@ export interface Report {
   charges: Charge[];
   tasks: TaskRecord[];
   listing?: Listing;
+  /** By day. */
+  counts?: Record<string, Counts>;
 }
 
-/** Writes reports in one transaction. One that is in already changes nothing. */
+function countsOf(charge: Charge): Counts {
+  const { at, input, output, cached, cost } = charge;
+  return { ...inHourOf(at, { input, output, cached, cost }), calls: 1, ...(cached > 0 && { cacheHits: 1 }) };
+}
+
+/** Writes reports in one transaction. One that is in already changes nothing, but for counts that have no charge. */
 export async function addReports(database: Database, reports: Report[]): Promise<void> {
   // Drizzle's own batch takes no prepared statements.
   const bound = (query: Query, values: object): D1PreparedStatement =>
     database.$client.prepare(query.sql).bind(...fillPlaceholders(query.params, { ...values }));
-  const statements = reports.flatMap(({ charges, tasks, listing }) => [
-    ...charges.flatMap((charge) =>
-      addCharge(database).map((query) =>
-        bound(query, { ...charge, byOthers: charge.byOwner ? 0 : charge.counted }),
-      ),
-    ),
+  const statements = reports.flatMap(({ charges, tasks, listing, counts = {} }) => [
+    ...charges.flatMap((charge) => {
+      // A day's counts go with its last charge, in a row that is written anyway, and only once.
+      const isLast = charge === charges.findLast(({ day }) => day === charge.day);
+      const all = addTo(countsOf(charge), (isLast && counts[charge.day]) || {});
+      const values = {
+        ...charge,
+        byOthers: charge.byOwner ? 0 : charge.counted,
+        counts: JSON.stringify(all),
+      };
+      return addCharge(database).map((query) => bound(query, values));
+    }),
+    ...Object.entries(counts)
+      .filter(([day]) => !charges.some((charge) => charge.day === day))
+      .map(([day, own]) => bound(addCounts(database), { day, counts: JSON.stringify(own) })),
     ...tasks.map((task) => bound(putEndedTask(database), task)),
     ...(listing ? [bound(putListing(database), listing)] : []),
   ]);

@@ -1,4 +1,4 @@
-import { eq } from "drizzle-orm";
+import { desc, eq, lt } from "drizzle-orm";
 import type { Database } from "./database.ts";
 import { settings } from "./tables/settings.ts";
 
@@ -19,4 +19,18 @@ export async function readSealed(database: Database, version: number): Promise<s
     .where(eq(settings.version, version))
     .get();
   return row?.sealed;
+}
+
+/** Newest first. */
+export function settingsBefore(
+  database: Database,
+  version: number | undefined,
+  limit: number,
+): Promise<(typeof settings.$inferSelect)[]> {
+  return database
+    .select()
+    .from(settings)
+    .where(version === undefined ? undefined : lt(settings.version, version))
+    .orderBy(desc(settings.version))
+    .limit(limit);
 }

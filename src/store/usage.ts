@@ -2,6 +2,7 @@ import { and, desc, eq, gte, inArray, lt, type SQL, sql } from "drizzle-orm";
 import type { SQLiteColumn } from "drizzle-orm/sqlite-core";
 import type { Usage, UsageGrouping, UsageLine } from "nahida-sdk";
 import { DAY, utcDay } from "../core/time.ts";
+import { MERGED_COUNTS } from "./counts.ts";
 import { type Database, prepared } from "./database.ts";
 import { totals, usage } from "./tables/usage.ts";
 
@@ -11,6 +12,7 @@ const MAX_LINES = 100;
 export interface Charge extends Usage {
   /** Rises with each call of the session. */
   call: number;
+  at: number;
   day: string;
   session: string;
   person: string;
@@ -34,7 +36,10 @@ const ADD_CHARGE = {
   },
   setWhere: lt(usage.lastCall, sql`excluded.last_call`),
 };
-const ADD_TOTAL = { target: totals.day, set: { bot: plusNew(totals.bot), others: plusNew(totals.others) } };
+const ADD_TOTAL = {
+  target: totals.day,
+  set: { bot: plusNew(totals.bot), others: plusNew(totals.others), counts: MERGED_COUNTS },
+};
 
 const param = sql.placeholder;
 
@@ -52,7 +57,9 @@ export const addCharge = prepared((database) => {
       AND last_call >= ${param("call")}`;
   const toTotals = database
     .insert(totals)
-    .select(sql`SELECT ${day}, ${param("counted")}, ${param("byOthers")} WHERE NOT EXISTS (${isIn})`)
+    .select(
+      sql`SELECT ${day}, ${param("counted")}, ${param("byOthers")}, ${param("counts")} WHERE NOT EXISTS (${isIn})`,
+    )
     .onConflictDoUpdate(ADD_TOTAL);
   const toUsage = database
     .insert(usage)

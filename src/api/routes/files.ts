@@ -18,7 +18,11 @@ const seen = z
 const seenIfAny = seen
   .optional()
   .describe("The version that you last read. Absent if there must be no file yet.");
-const facts = { bytes: z.int(), version: z.string(), isText: z.boolean() };
+const facts = {
+  bytes: z.int(),
+  version: z.string().describe("Empty for an instruction file that is still its template."),
+  isText: z.boolean(),
+};
 const written = z.object({ path: z.string(), version: z.string() });
 
 export const listFiles = defineRoute({

@@ -12,7 +12,8 @@ const fact = z.object({
 export const listFacts = defineRoute({
   method: "get",
   path: "/memory",
-  summary: "The facts of one space, newest first or, with `search`, the best matches by keyword first",
+  summary:
+    "The facts of one space, the last to be added first or, with `search`, the best matches by keyword first",
   input: z.strictObject({ ...paging, space, search: z.string().max(500).optional() }),
   output: page(fact),
 });

@@ -14,7 +14,7 @@ export const readSeries = defineRoute({
     points: z.array(
       z.object({
         at: time,
-        messages: z.number().describe("The runs that ended."),
+        messages: z.number().describe("The runs that messages caused."),
         failures: z.number().describe("Those of them that failed."),
         latencyMs: z.number().nullable().describe("The mean time from a message's arrival to its answer."),
         input: z.number(),

@@ -4,6 +4,7 @@ import type { Agent, ChannelEvent, Chat, ChatChange, SessionStatus, Transcript }
 import type { Checklist } from "../../store/checklists.ts";
 import { lastBot, recentBot } from "../current-bot.ts";
 import { type Env, sessionFor } from "../env.ts";
+import { attend, type Matter, type Question } from "./admin/desk.ts";
 import { eraseChat, eraseFromGroup, windUp } from "./erasure.ts";
 import { accept, rememberLanguage, skipRefused } from "./intake/accept.ts";
 import { applyChange } from "./intake/changes.ts";
@@ -24,7 +25,7 @@ import { beat } from "./work/heartbeat.ts";
 import { type JobAnswer, type JobOrder, manageJobs } from "./work/job-orders.ts";
 import type { Order, TaskResult } from "./work/orders.ts";
 
-/** One chat, topic or task. Every method but `manageJobs` may be called twice with the same arguments, and does its work once. */
+/** One chat, topic or task. Every method but `attend` and `manageJobs` may be called twice with the same arguments, and does its work once. */
 export class SessionDurableObject extends DurableObject<Env> {
   static {
     const { receive, notify, relay, decide, finish, assign, report, tell, beat, sweep } =
@@ -39,8 +40,10 @@ export class SessionDurableObject extends DurableObject<Env> {
 
   /** Resolves once the event is stored, or turned away for good. `movedTo` is the id that it came under. */
   receive(event: ChannelEvent | ChatChange, movedTo?: string): Promise<void> {
+    // It is stored with the message, for the run's timeline.
+    const stamped = { ...event, arrivedAt: Date.now() };
     const received = this.#line.then(() =>
-      "sender" in event ? this.#admit(event, movedTo) : this.#change(event),
+      "sender" in stamped ? this.#admit(stamped, movedTo) : this.#change(stamped),
     );
     this.#line = received.catch(() => undefined);
     return received;
@@ -117,6 +120,13 @@ export class SessionDurableObject extends DurableObject<Env> {
     const bot = await recentBot(this.env);
     const session = this.#existing();
     return session && { ...statusOf(session, bot), agents: agentsOf(session) };
+  }
+
+  /** From the API. The reply is JSON, since RPC's types cannot follow a generic method. */
+  async attend<M extends Matter>(matter: M, question: Question<M>): Promise<string | undefined> {
+    const bot = await recentBot(this.env);
+    const session = this.#entered();
+    return session && JSON.stringify({ reply: attend(session, bot, matter, question) });
   }
 
   async manageJobs(request: JobOrder): Promise<JobAnswer | undefined> {

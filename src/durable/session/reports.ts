@@ -1,15 +1,19 @@
-import { HOUR, MINUTE } from "../../core/time.ts";
+import { HOUR, MINUTE, SECOND } from "../../core/time.ts";
 import type { Listing } from "../../store/directory.ts";
 import { system } from "../env.ts";
+import { markReported, unreportedCounts } from "./admin/counting.ts";
 import type { Session } from "./session.ts";
+import type { State } from "./storage/state.ts";
 import type { Duty } from "./watchdog.ts";
 
 const PER_REPORT = 20;
 /** The directory may have a session's work this much later than it is, so that most turns write nothing there. */
 const SLACK = 45 * MINUTE;
 const MAX_NAME = 24;
+/** A run's counts come a moment after its last charge. Waiting for them lets both go in one row. */
+const RUN_ENDS_WITHIN = 2 * SECOND;
 
-/** Passes usage, ended tasks and the session's line in the directory on to D1, after the reply and in batches. */
+/** Passes usage, metrics, ended tasks and the session's line in the directory on to D1, after the reply and in batches. */
 export class Reports implements Duty {
   readonly lazy = true;
   readonly #session: Session;
@@ -24,22 +28,30 @@ export class Reports implements Duty {
     this.#isSwept = true;
   }
 
-  /** Whether the sweep would come too late for the session's next work. A child is watched by its parent. */
+  #listed(): (State["listed"] & { undelivered?: number }) | undefined {
+    return this.#session.state.listed;
+  }
+
+  /** Whether the line hides undelivered replies, or the sweep would come too late. A child is watched by its parent. */
   #isMisleading(): boolean {
-    const { state, watchdog } = this.#session;
+    const { state, watchdog, outbox } = this.#session;
     if (state.child || state.isErased) return false;
     if (!state.listed || this.#isSwept) return true;
+    const isAtRest = !state.run && outbox.dueAt() === undefined;
+    if (isAtRest && outbox.undelivered() !== (this.#listed()?.undelivered ?? 0)) return true;
     return (state.listed.dueAt ?? Infinity) > Math.max(watchdog.nextWork(), Date.now()) + SLACK;
   }
 
   dueAt(): number | undefined {
-    const { ledger, endedTasks } = this.#session.state;
-    return ledger.pending.length > 0 || endedTasks || this.#isMisleading() ? 0 : undefined;
+    const { state } = this.#session;
+    const [first, second] = state.ledger.pending;
+    if (first && !second && state.run) return first.at + RUN_ENDS_WITHIN;
+    return first || state.endedTasks || unreportedCounts(state) || this.#isMisleading() ? 0 : undefined;
   }
 
   /** A line that is merely out of date goes along when there is a report anyway. */
   #listing(hadTurn: boolean): Listing | undefined {
-    const { id, chat, state, watchdog } = this.#session;
+    const { id, chat, state, watchdog, outbox } = this.#session;
     const { listed, peer } = state;
     const now = Date.now();
     const activeAt = !listed || (hadTurn && now - listed.activeAt > HOUR) ? now : listed.activeAt;
@@ -55,6 +67,7 @@ export class Reports implements Duty {
       name,
       activeAt,
       dueAt: next === Infinity ? null : Math.max(next, now + SLACK / 2),
+      undelivered: outbox.undelivered(),
     };
   }
 
@@ -63,9 +76,10 @@ export class Reports implements Duty {
     const charges = session.state.ledger.pending.slice(0, PER_REPORT);
     const tasks = session.state.endedTasks?.slice(0, PER_REPORT) ?? [];
     const listing = this.#listing(charges.some((charge) => charge.job === "chat"));
-    if (charges.length + tasks.length === 0 && !listing) return;
+    const counts = unreportedCounts(session.state);
+    if (charges.length + tasks.length === 0 && !listing && !counts) return;
     const wasSwept = this.#isSwept;
-    await system(session.env).report({ charges, tasks, listing });
+    await system(session.env).report({ charges, tasks, listing, counts });
     if (wasSwept) this.#isSwept = false;
     session.store.commit(() => {
       const { state } = session;
@@ -73,7 +87,10 @@ export class Reports implements Duty {
       state.ledger.pending = state.ledger.pending.filter((charge) => charge.call > lastCall);
       const left = state.endedTasks?.filter(({ id }) => !tasks.some((task) => task.id === id));
       state.endedTasks = left?.length ? left : undefined;
-      if (listing) state.listed = { activeAt: listing.activeAt, dueAt: listing.dueAt };
+      markReported(state, counts);
+      if (!listing) return;
+      const listed = { activeAt: listing.activeAt, dueAt: listing.dueAt, undelivered: listing.undelivered };
+      state.listed = listed;
     });
   }
 }

@@ -28,4 +28,6 @@ export const totals = sqliteTable("totals", {
   day: text().primaryKey(),
   bot: integer().notNull(),
   others: integer().notNull(),
+  /** The day's metrics, as JSON. See `Counts`. */
+  counts: text().notNull().default("{}"),
 });

@@ -12,6 +12,7 @@ export const sessions = sqliteTable(
     activeAt: integer("active_at").notNull(),
     /** When the sweep is to make sure that it is at work. */
     dueAt: integer("due_at"),
+    undelivered: integer().notNull().default(0),
   },
   (table) => [index("sessions_due").on(table.dueAt).where(sql`due_at IS NOT NULL`)],
 );

@@ -1,25 +1,41 @@
 import { AUDIT } from "./audit.ts";
 import { CHANNELS } from "./channels.ts";
+import { FILES } from "./files.ts";
 import type { Handler } from "./handler.ts";
 import { JOBS } from "./jobs.ts";
 import { LOGIN } from "./login.ts";
+import { MEMORY } from "./memory.ts";
+import { METRICS } from "./metrics.ts";
+import { MODELS } from "./models.ts";
 import { NODES } from "./nodes.ts";
 import { PEOPLE } from "./people.ts";
+import { REQUESTS } from "./requests.ts";
+import { SESSIONS } from "./sessions.ts";
 import { SETTINGS } from "./settings.ts";
+import { SETTINGS_FORMS } from "./settings-forms.ts";
 import { SETUP } from "./setup.ts";
 import { TASKS } from "./tasks.ts";
 import { USAGE } from "./usage.ts";
+import { WORKSPACES } from "./workspaces.ts";
 
 /** All that is mounted, and all that the OpenAPI document lists. */
 export const HANDLERS: Handler[] = [
   ...AUDIT,
   ...CHANNELS,
+  ...FILES,
   ...JOBS,
   ...LOGIN,
+  ...MEMORY,
+  ...METRICS,
+  ...MODELS,
   ...NODES,
   ...PEOPLE,
+  ...REQUESTS,
+  ...SESSIONS,
   ...SETTINGS,
+  ...SETTINGS_FORMS,
   ...SETUP,
   ...TASKS,
   ...USAGE,
+  ...WORKSPACES,
 ];

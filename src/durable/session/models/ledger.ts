@@ -40,12 +40,14 @@ export class Ledger {
   /** Changes the state, which the next commit saves. */
   charge(caller: Caller, model: Pick<Model, "spec" | "price">, job: string, usage: Usage): void {
     const { ledger, child } = this.#session.state;
-    const day = utcDay(Date.now());
+    const at = Date.now();
+    const day = utcDay(at);
     const byOwner = caller.role === "owner";
     const counted = countedTokens(usage);
     const cost = costOf(usage, model.price);
     const charge = {
       call: ++ledger.calls,
+      at,
       day,
       session: child?.parent ?? this.#session.id,
       person: caller.person,

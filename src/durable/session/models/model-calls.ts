@@ -13,6 +13,7 @@ import { estimateTokens } from "../../../agent/tokens.ts";
 import { withTimeout } from "../../../core/time.ts";
 import type { Bot } from "../../../host/bot.ts";
 import { fetchOnly } from "../../../host/plugin-context.ts";
+import { count } from "../admin/counting.ts";
 import type { Session } from "../session.ts";
 import type { Admitted } from "../standing.ts";
 import { CapReached } from "./ledger.ts";
@@ -93,6 +94,11 @@ export async function metered<
     if (job !== "chat") session.commit(() => undefined);
     return response;
   } catch (error) {
+    if (!call.signal.aborted) {
+      const kind =
+        error instanceof ModelError ? error.kind : error instanceof TimeoutError ? "timeout" : "other";
+      count(session.state, { [`modelFailure:${kind}`]: 1 });
+    }
     // A call that was stopped, timed out or cut off is billed all the same, for reasoning that nobody saw too.
     if (answeringSince !== undefined || streamed !== "" || !(error instanceof ModelError)) {
       const usage = estimated(tokens, streamed);

@@ -1,12 +1,14 @@
 import type { ModelRequest } from "nahida-sdk";
 import { type Answer, ask, type Conversation } from "../../../agent/ask.ts";
 import { age } from "../../../agent/cuts.ts";
-import type { AssistantEntry, Entry, OpenCall, Row } from "../../../agent/entries.ts";
+import type { AssistantEntry, Entry, OpenCall, Row, Step } from "../../../agent/entries.ts";
 import { withFailover } from "../../../agent/failover.ts";
 import { fingerprint } from "../../../agent/frame.ts";
 import type { Run } from "../../../agent/loop.ts";
 import type { Model } from "../../../agent/routing.ts";
 import type { Log } from "../../../core/log.ts";
+import { count } from "../admin/counting.ts";
+import { startOf } from "../admin/run-records.ts";
 import { imageLoader } from "../media/images.ts";
 import { frameOf, learnWindow } from "../models/frames.ts";
 import { callModel, chatModels } from "../models/model-calls.ts";
@@ -31,6 +33,8 @@ export class LiveRun implements Run {
   standing: Admitted;
   /** The model that answered last comes first, so that one which is down is not waited for at every step. */
   models: Model[];
+  /** The last model call. */
+  step: Step = { ms: 0 };
   readonly #conversation: Conversation;
   readonly #progress: Progress;
 
@@ -83,9 +87,17 @@ export class LiveRun implements Run {
 
   append(entry: Entry, alongside?: () => void): void {
     this.commit((state) => {
-      this.session.history.append(this.id, entry);
-      state.resets = 0;
+      const { session } = this;
+      const { asidesRead } = session.state;
+      const isFirst =
+        state.trigger !== undefined && state.steps === 0 && !this.rows().some((row) => row.entry.start);
+      const start = isFirst ? startOf(session, state) : undefined;
       alongside?.();
+      // Of the first entries, the trigger's own is the one that takes it out of the inbox.
+      session.history.append(this.id, start && state.trigger === undefined ? { ...entry, start } : entry);
+      state.resets = 0;
+      if (session.state.asidesRead > asidesRead)
+        count(session.state, { asides: session.state.asidesRead - asidesRead });
     });
   }
 
@@ -114,6 +126,7 @@ export class LiveRun implements Run {
       cacheKey: `nahida-${fingerprint(session.id)}`,
     };
     const onText = (textSoFar: string): void => this.#progress.onText(textSoFar);
+    const askedAt = Date.now();
     const answer = await withFailover(
       this.models,
       { retries: settings.agent.retries, signal, log },
@@ -134,6 +147,7 @@ export class LiveRun implements Run {
           log,
         ),
     );
+    this.step = { ms: Date.now() - askedAt, usage: answer.response.usage };
     this.models = [answer.model, ...this.models.filter((model) => model !== answer.model)];
     return answer;
   }
@@ -151,7 +165,7 @@ export class LiveRun implements Run {
   }
 
   commitStep(entry: AssistantEntry, answer: Answer): void {
-    this.append(entry, () => this.accept(answer));
+    this.append({ ...entry, step: this.step }, () => this.accept(answer));
   }
 
   async callTools(calls: OpenCall[]): Promise<void> {

@@ -1,9 +1,12 @@
 import type { RunOutcome, Sender } from "nahida-sdk";
+import type { RunEnd } from "../../../agent/entries.ts";
 import { frameNote } from "../../../agent/framing.ts";
-import { runLoop } from "../../../agent/loop.ts";
+import { type Ending, runLoop, type Yielding } from "../../../agent/loop.ts";
 import { randomCode } from "../../../core/codes.ts";
 import { sleep } from "../../../core/time.ts";
 import { driverError } from "../../../store/database.ts";
+import { lastBot } from "../../current-bot.ts";
+import { recordEnd } from "../admin/run-records.ts";
 import { scheduleConsolidation } from "../memory/consolidation.ts";
 import { frameOf } from "../models/frames.ts";
 import { CapReached } from "../models/ledger.ts";
@@ -16,11 +19,19 @@ import type { Duty } from "../watchdog.ts";
 import { recordNote } from "../work/notes.ts";
 import { childEndings } from "./child-endings.ts";
 import { serveCommand } from "./commands.ts";
-import { chatEndings, say } from "./endings.ts";
+import { causeOf, chatEndings, say } from "./endings.ts";
 import { LiveRun, NoLongerAdmitted } from "./live-run.ts";
 import { countExchange, guestWait } from "./throttles.ts";
 
 const MAX_RESETS = 3;
+
+/** Puts the last step's time and tokens on its entry or, if it has none, on the run's end. */
+function timed({ step }: LiveRun, ending: Ending | Yielding): Omit<RunEnd, "at"> {
+  if (ending.reason === "yielded") return { outcome: "done" };
+  if (!ending.entry) return { outcome: "done", step: { ...step, model: ending.answer.model.spec } };
+  ending.entry.step = step;
+  return { outcome: "done" };
+}
 
 /** Serves the inbox in order, one run or command at a time. */
 export class Queue implements Duty {
@@ -65,11 +76,11 @@ export class Queue implements Duty {
         : undefined,
     );
     if (signal.aborted) return;
-    if (!isAdmitted(standing)) return this.#abandon(run, "This person may no longer use the bot.");
+    if (!isAdmitted(standing)) return this.#abandon(run, "stopped", "This person may no longer use the bot.");
     if (run.resets < MAX_RESETS) return this.#drive(run, standing, signal);
     const markdown = session.texts(standing.bot, run.sender).gaveUp;
     const { messageId } = run;
-    this.#abandon(run, "The bot kept being restarted, and gave up on this.", () => {
+    this.#abandon(run, "failed", "The bot kept being restarted, and gave up on this.", () => {
       if (!session.state.child) session.outbox.answer({ markdown }, messageId);
     });
   }
@@ -82,7 +93,8 @@ export class Queue implements Duty {
   /** Ends a run in storage first, so that no reset can bring it back. */
   stop(): void {
     const { run } = this.#session.state;
-    if (run) this.#abandon(run, "The person stopped this work. Do not go on with it unless asked.");
+    if (run)
+      this.#abandon(run, "stopped", "The person stopped this work. Do not go on with it unless asked.");
     this.#stopper?.abort(new Error("It was stopped."));
   }
 
@@ -130,7 +142,7 @@ export class Queue implements Duty {
     this.#session.log.warn("run.resumed", { resets: run.resets });
   }
 
-  #abandon(run: RunState, note: string, alongside?: () => void): void {
+  #abandon(run: RunState, outcome: "stopped" | "failed", note: string, alongside?: () => void): void {
     const session = this.#session;
     session.log.info("run.abandoned", { reason: note });
     session.commit(() => {
@@ -138,6 +150,12 @@ export class Queue implements Duty {
         session.history.append(run.id, { type: "user", text: frameNote(note) });
       alongside?.();
       session.assignment.conclude({ status: "failed", text: note });
+      recordEnd(
+        session,
+        run,
+        { outcome, error: outcome === "failed" ? note : undefined },
+        lastBot(session.env),
+      );
       this.#close(run);
     });
   }
@@ -160,13 +178,14 @@ export class Queue implements Duty {
     const wait = guestWait(session, standing);
     const progress = new Progress(session, standing, state);
     const run = new LiveRun(session, state, standing, signal, progress);
-    const end = async (conclude: () => void): Promise<void> => {
+    const end = async (how: Omit<RunEnd, "at">, conclude: () => void): Promise<void> => {
       await progress.close();
       run.commit((current) => {
         const unsent = chat.kind === "group" ? session.outbox.unsent() : 0;
         conclude();
         if (chat.kind === "group" && session.outbox.unsent() > unsent)
           countExchange(session, standing, current);
+        recordEnd(session, current, how, bot);
         this.#close(current);
       });
     };
@@ -177,10 +196,10 @@ export class Queue implements Duty {
       if (wait > 0) await sleep(wait, signal);
       if (run.models.length === 0) {
         await run.takeMessages();
-        await end(() => tell.noModel(run));
+        await end({ outcome: "failed", error: "No model is set up." }, () => tell.noModel(run));
       } else {
         const ending = await runLoop(run);
-        await end(() => {
+        await end(timed(run, ending), () => {
           if (ending.reason === "yielded") say(run, ending.text);
           else tell.answer(run, ending);
           if (!child) scheduleConsolidation(session, standing, state);
@@ -200,10 +219,10 @@ export class Queue implements Duty {
         outcome = "stopped";
       } else if (error instanceof CapReached) {
         log.info("run.capped", { scope: error.cap.scope });
-        await end(() => tell.cap(run, error));
+        await end({ outcome: "stopped", error: error.message }, () => tell.cap(run, error));
       } else {
         log.error("run.failed", { error: driverError(error) });
-        await end(() => tell.failure(run, error));
+        await end({ outcome: "failed", error: causeOf(run, error) }, () => tell.failure(run, error));
       }
     } finally {
       await progress.close();
