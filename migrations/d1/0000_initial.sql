@@ -167,7 +167,8 @@ CREATE UNIQUE INDEX `tool_lists_key_unique` ON `tool_lists` (`key`);--> statemen
 CREATE TABLE `totals` (
 	`day` text PRIMARY KEY NOT NULL,
 	`bot` integer NOT NULL,
-	`others` integer NOT NULL
+	`others` integer NOT NULL,
+	`counts` text DEFAULT '{}' NOT NULL
 ) WITHOUT ROWID;
 --> statement-breakpoint
 CREATE TABLE `usage` (
@@ -201,7 +202,8 @@ CREATE TABLE `sessions` (
 	`kind` text NOT NULL,
 	`name` text NOT NULL,
 	`active_at` integer NOT NULL,
-	`due_at` integer
+	`due_at` integer,
+	`undelivered` integer DEFAULT 0 NOT NULL
 ) WITHOUT ROWID;
 --> statement-breakpoint
 CREATE INDEX `sessions_due` ON `sessions` (`due_at`) WHERE due_at IS NOT NULL;--> statement-breakpoint
