@@ -2,7 +2,7 @@ import { eq, sql } from "drizzle-orm";
 import type { ToolCall } from "nahida-sdk";
 import type { RunEnd, RunStart } from "../../../agent/entries.ts";
 import type { Bot } from "../../../host/bot.ts";
-import { TOOL_CALL, TOOL_SEARCH } from "../../../host/toolbox.ts";
+import { TOOL_CALL, TOOL_SEARCH } from "../../../host/registry.ts";
 import { addTo, type Counts, inHourOf, observed } from "../../../store/counts.ts";
 import { history } from "../schema.ts";
 import type { Session } from "../session.ts";
