@@ -9,6 +9,8 @@ import { readVariablesFile, type Variables } from "./variables.ts";
 const SECRETS = ["NAHIDA_ADMIN_TOKEN", "NAHIDA_SECRET_KEY"];
 
 export const secretsFile = (dataDir: string): string => join(dataDir, "secrets.env");
+/** The address and the secrets of the bot that was deployed from this folder. */
+export const deploymentFile = (dataDir: string): string => join(dataDir, "deployed.env");
 const addressFile = (dataDir: string): string => join(dataDir, "address");
 
 /** Where the bot on this folder listens. It is out of date if that bot was killed. */

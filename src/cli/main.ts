@@ -1,24 +1,11 @@
-import { Command, InvalidArgumentError } from "commander";
-import { ADDRESS_RULE, botOrigin } from "../node/address.ts";
-import { EXIT, report } from "../node/exit-codes.ts";
+// Each command loads its own code with `import()`, so that none waits for the libraries of another. It finds its
+// bot with remote.ts, prints with terminal.ts, asks with questions.ts, and fails by throwing a `NahidaError`, or
+// an `ApiError` to pick the exit code.
+import { Command } from "commander";
+import { ApiError, EXIT, report } from "../node/exit-codes.ts";
 import { explain } from "../sdk/errors.ts";
+import { parseFolder, parsePort, parseUrl, remote } from "./options.ts";
 import { DEFAULT_DATA, DEFAULT_PORT, projectAt, VERSION } from "./project.ts";
-
-function parsePort(text: string): number {
-  if (/^\d{1,5}$/.test(text.trim()) && Number(text) <= 65_535) return Number(text);
-  throw new InvalidArgumentError("A port is a whole number from 1 to 65535, or 0 for any free one.");
-}
-
-function parseFolder(text: string): string {
-  if (text.trim() === "") throw new InvalidArgumentError("Name a folder.");
-  return text;
-}
-
-function parseUrl(text: string): string {
-  const origin = botOrigin(text);
-  if (origin) return origin;
-  throw new InvalidArgumentError(ADDRESS_RULE);
-}
 
 const project = projectAt(process.cwd());
 const program = new Command("nahida")
@@ -26,21 +13,6 @@ const program = new Command("nahida")
   .version(VERSION)
   .exitOverride(({ exitCode }) => process.exit(exitCode === 0 ? EXIT.ok : EXIT.usage));
 
-/** A command that talks to a running bot. */
-function remote(name: string, parent = program): Command {
-  return parent
-    .command(name)
-    .option("--url <url>", "the bot's address (default: the bot that runs on the data folder)", parseUrl)
-    .option(
-      "--data <folder>",
-      "where to find the admin token if NAHIDA_ADMIN_TOKEN is unset",
-      parseFolder,
-      DEFAULT_DATA,
-    )
-    .option("--json", "print JSON");
-}
-
-// Each command loads its own code, so that none waits for the libraries of another.
 program
   .command("start")
   .description("build the bot if it has changed, and run it on this machine")
@@ -53,11 +25,11 @@ program
   .description("bundle the bot into dist/worker")
   .action(async () => (await import("./commands/build.ts")).build(project));
 
-remote("status")
+remote(program, "status")
   .description("show a running bot's model, channels and problems")
   .action(async (options) => (await import("./commands/status.ts")).status(project, options));
 
-remote("setup")
+remote(program, "setup")
   .description("register a deployed bot's webhooks and show the claim code")
   .option("--public-url <url>", "where webhooks reach the bot (default: --url, if it is https)", parseUrl)
   .action(async (options) => (await import("./commands/setup.ts")).setup(project, options));
@@ -78,26 +50,30 @@ for (const [name, description] of [
     .action(async () => (await import("../node/command-line.ts")).nodeCommand(process.argv.slice(2)));
 }
 
-remote("pair", node)
+remote(node, "pair")
   .description("print the command that pairs a machine")
   .argument("<name>", "what the node is to be called")
   .option("--relay <names...>", "what it may relay")
   .action(async (name, options) => (await import("./commands/nodes.ts")).pair(project, name, options));
 
-remote("list", node)
+remote(node, "list")
   .description("show the paired nodes")
   .action(async (options) => (await import("./commands/nodes.ts")).list(project, options));
 
-remote("revoke", node)
+remote(node, "revoke")
   .description("disconnect a node for good")
   .argument("<name>")
   .action(async (name, options) => (await import("./commands/nodes.ts")).revoke(project, name, options));
 
+let wantsJson = false;
+program.hook("preAction", (_, command) => {
+  wantsJson = command.opts().json === true;
+});
+
 try {
   await program.parseAsync();
 } catch (error) {
-  if ([...program.commands, ...node.commands].some((command) => command.opts().json)) {
-    console.log(JSON.stringify({ error: { message: explain(error) } }));
-  }
+  const code = error instanceof ApiError ? error.code : "failed";
+  if (wantsJson) console.log(JSON.stringify({ error: { code, message: explain(error) } }));
   report(error);
 }

@@ -1,29 +1,40 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { ApiError } from "../node/exit-codes.ts";
 import { type Api, connect } from "./api.ts";
-import { lastAddress, secretsFile } from "./data-folder.ts";
+import { deploymentFile, lastAddress, secretsFile } from "./data-folder.ts";
 import type { Project } from "./project.ts";
+import type { TerminalOptions } from "./terminal.ts";
 import { givenVariables, readVariablesFile } from "./variables.ts";
 
-export interface RemoteOptions {
+export interface RemoteOptions extends TerminalOptions {
   url?: string;
+  deployed?: boolean;
   data: string;
-  json?: boolean;
 }
 
-/** Finds the bot that a command is meant for, and its admin token. */
-export function findBot(project: Project, { url, data }: RemoteOptions): Api {
-  const address = url ?? lastAddress(data);
-  if (!address) {
-    throw new ApiError(
-      "unreachable",
-      `No bot is running on ${data}.`,
-      "Run `npm start`, or name a bot with --url.",
-    );
-  }
+/** Where a folder has both bots, the deployed one is never taken in place of a local one that is stopped. */
+function addressOf({ url, deployed, data }: RemoteOptions, deployedUrl: string | undefined): string {
+  const meansDeployed = deployed || (deployedUrl !== undefined && !existsSync(join(data, "state")));
+  const address = url ?? (meansDeployed ? deployedUrl : lastAddress(data));
+  if (address) return address;
+  const other = deployedUrl ? `add --deployed for ${deployedUrl}` : "name a bot with --url";
+  throw deployed
+    ? new ApiError("unreachable", `${data} knows of no deployed bot.`, `Run \`nahida deploy\`, or ${other}.`)
+    : new ApiError("unreachable", `No bot is running on ${data}.`, `Run \`nahida start\`, or ${other}.`);
+}
+
+/** Finds the bot that a command is meant for, and its admin token. `signal` ends every call that is under way. */
+export function findBot(project: Project, options: RemoteOptions, signal?: AbortSignal): Api {
+  const { data } = options;
+  const deployment = readVariablesFile(deploymentFile(data));
+  const address = addressOf(options, deployment.URL);
   const token =
-    givenVariables(project.variablesFile).NAHIDA_ADMIN_TOKEN ??
+    process.env.NAHIDA_ADMIN_TOKEN?.trim() ||
+    (address === deployment.URL && deployment.NAHIDA_ADMIN_TOKEN) ||
+    givenVariables(project.variablesFile).NAHIDA_ADMIN_TOKEN ||
     readVariablesFile(secretsFile(data)).NAHIDA_ADMIN_TOKEN;
   if (!token)
     throw new ApiError("unauthorized", `There is no admin token in ${data}.`, "Set NAHIDA_ADMIN_TOKEN.");
-  return connect(address, token);
+  return connect(address, token, signal);
 }

@@ -1,9 +1,17 @@
 import * as z from "zod";
 import { explain, NahidaError } from "../sdk/errors.ts";
 
-export const EXIT = { ok: 0, failed: 1, usage: 2, unreachable: 3, unauthorized: 4, problems: 5 } as const;
+export const EXIT = {
+  ok: 0,
+  failed: 1,
+  usage: 2,
+  unreachable: 3,
+  unauthorized: 4,
+  problems: 5,
+  cancelled: 130,
+} as const;
 
-/** A failed API call. `code` is the API's own, or `unreachable` when no bot answered. */
+/** A failure that picks its exit code. `code` is the API's own, or a name in `EXIT`. */
 export class ApiError extends NahidaError {
   override name = "ApiError";
   readonly code: string;
@@ -16,7 +24,8 @@ export class ApiError extends NahidaError {
 
 export function exitCodeFor(error: unknown): number {
   const code = error instanceof ApiError ? error.code : undefined;
-  return code === "unreachable" || code === "unauthorized" ? EXIT[code] : EXIT.failed;
+  const named = code === "unreachable" || code === "unauthorized" || code === "usage" || code === "cancelled";
+  return named ? EXIT[code] : EXIT.failed;
 }
 
 /** An error from the system names its cause and its file. Any other that is not ours is a bug, and needs its stack. */

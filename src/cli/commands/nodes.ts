@@ -1,9 +1,6 @@
 import type { Project } from "../project.ts";
 import { findBot, type RemoteOptions } from "../remote.ts";
-
-function print({ json }: RemoteOptions, answer: object, text: string): void {
-  console.log(json ? JSON.stringify(answer) : text);
-}
+import { print } from "../terminal.ts";
 
 export async function pair(
   project: Project,

@@ -1,7 +1,7 @@
-import { EXIT } from "../../node/exit-codes.ts";
 import { describeSetup } from "../next-steps.ts";
 import type { Project } from "../project.ts";
 import { findBot, type RemoteOptions } from "../remote.ts";
+import { endWithProblems, print } from "../terminal.ts";
 
 export async function setup(
   project: Project,
@@ -12,7 +12,6 @@ export async function setup(
   // No platform can reach a local address, so a local bot goes on polling unless it is given a public one.
   const url = options.publicUrl ?? (deployed ? api.url : undefined);
   const report = await api.setup({ url, registerWebhooks: url !== undefined });
-  console.log(options.json ? JSON.stringify(report) : describeSetup(report, deployed ? "deployed" : "local"));
-  if (report.problems.length > 0 || report.channels.some(({ error }) => error))
-    process.exitCode = EXIT.problems;
+  print(options, report, describeSetup(report, deployed ? "deployed" : "local"));
+  if (report.problems.length > 0 || report.channels.some(({ error }) => error)) endWithProblems();
 }

@@ -1,6 +1,6 @@
-import { EXIT } from "../../node/exit-codes.ts";
 import type { Project } from "../project.ts";
 import { findBot, type RemoteOptions } from "../remote.ts";
+import { endWithProblems, print } from "../terminal.ts";
 
 export async function status(project: Project, options: RemoteOptions): Promise<void> {
   const api = findBot(project, options);
@@ -12,6 +12,6 @@ export async function status(project: Project, options: RemoteOptions): Promise<
     `Owner: ${report.claimed ? "yes" : "none yet; `nahida setup` shows the claim code"}`,
     ...report.problems.map((problem) => `Problem: ${problem}`),
   ];
-  console.log(options.json ? JSON.stringify(report) : lines.join("\n"));
-  if (report.problems.length > 0) process.exitCode = EXIT.problems;
+  print(options, report, lines);
+  if (report.problems.length > 0) endWithProblems();
 }
