@@ -53,3 +53,12 @@ export function withoutPossibleSignal(start: string): string {
     ? start.slice(0, -tail.length)
     : withoutSignal(start);
 }
+
+/** Models seldom leave it at the token, and add that all is well. More than this is an alert after all. */
+const LONGEST_ALL_CLEAR = 300;
+
+/** What a heartbeat has to say. Empty if it found nothing. */
+export function alertIn(answer: string): string {
+  const rest = answer.replace(/[*`]{0,3}HEARTBEAT_OK[.。!]?[*`]{0,3}/g, "").trim();
+  return answer.includes(HEARTBEAT_OK) && rest.length <= LONGEST_ALL_CLEAR ? "" : withoutSignal(rest);
+}

@@ -1,4 +1,4 @@
-import { type Chat, type Person, ROLES, type Role } from "nahida-sdk";
+import { type Caller, type Chat, type Person, ROLES, type Role } from "nahida-sdk";
 import type { Settings } from "./settings/schema.ts";
 
 export function identityOf(chat: Chat, senderId: string): string {
@@ -44,4 +44,9 @@ export function roleOf(
   if (!isListed("owner") && stored.includes("banned")) return "banned";
   const granted = ROLES.findLast((role) => isListed(role) || stored.includes(role));
   return granted ?? ((groupEnabled ?? settings.access === "open") ? "guest" : undefined);
+}
+
+/** Only then may a reply hold what is for owners, such as the cause of a failure. */
+export function isOwnerAlone({ role }: Caller, { kind }: Chat): boolean {
+  return role === "owner" && kind === "private";
 }

@@ -1,7 +1,7 @@
 import { Cron } from "croner";
 import { explain, InputError } from "nahida-sdk";
 import { ellipsize } from "./clip.ts";
-import { DAY, HOUR, isTimeZone, localTime, MINUTE, SECOND } from "./time.ts";
+import { DAY, HOUR, isTimeZone, localTime, MINUTE, SECOND, utcDay } from "./time.ts";
 
 export type Schedule = { timeZone: string } & (
   | { at: number }
@@ -65,6 +65,33 @@ function momentOf(fields: (string | undefined)[], when: string, timeZone: string
   return next?.getTime() ?? Number.NaN;
 }
 
+const CLOCK =
+  /^(?:at )?(凌晨|早上|上午|中午|下午|晚上)? ?(\d\d?)(?::(\d\d)|点(?:(半)|(\d\d?)分?)?)? ?([ap]m)?$/;
+
+/** `9am`, `21:30` or `晚上9点半`, as `HH:MM`. A bare number is not a time. */
+function clockOf(text: string): string | undefined {
+  const [, part = "", hours, minutes, half, chineseMinutes, meridiem] = CLOCK.exec(text.trim()) ?? [];
+  if (hours === undefined || !(meridiem || /[:点]/.test(text))) return undefined;
+  const given = Number(hours);
+  const isLater = meridiem === "pm" || /下午|晚上/.test(part) || (part === "中午" && given < 6);
+  const isMidnight = given === 12 && (meridiem === "am" || part === "凌晨");
+  // Midnight "in the evening" could be either end of the day.
+  if (given === 12 && part === "晚上") return undefined;
+  const hour = isMidnight ? 0 : given + (isLater && given < 12 ? 12 : 0);
+  return `${hour}:${(minutes ?? chineseMinutes ?? (half ? "30" : "0")).padStart(2, "0")}`;
+}
+
+/** Rewrites everyday forms as a time of day, a date and time, or a cron expression. */
+function plainForm(text: string, timeZone: string, now: number): string {
+  const [, day, rest = text] = /^(every day|daily|每天|today|今天|tomorrow|明天)(.+)$/.exec(text) ?? [];
+  const clock = clockOf(rest);
+  if (!clock) return text.replace(/\ban? (?=[a-z])/, "1 ").replace(/半个?小时|half 1 hour/, "30m");
+  if (!day) return clock;
+  if (/every|daily|每/.test(day)) return `${clock.split(":").reverse().map(Number).join(" ")} * * *`;
+  const today = Date.parse(localTime(now, timeZone).slice(0, 10));
+  return `${utcDay(today + (/tomorrow|明/.test(day) ? DAY : 0))} ${clock}`;
+}
+
 /** Reads a schedule as people and models write it. What it throws gives the cause and examples. */
 export function parseSchedule(when: string, timeZone: string, now: number): Schedule {
   if (!isTimeZone(timeZone)) {
@@ -73,12 +100,14 @@ export function parseSchedule(when: string, timeZone: string, now: number): Sche
     );
   }
   if (when.length > MAX_WHEN) throw refusal(when, "is too long for a schedule.");
-  const text = when
+  if (/\d ?M\b/.test(when) && /[a-z]/.test(when)) throw refusal(when, "may mean minutes or months.");
+  const typed = when
     .normalize("NFKC")
     .toLowerCase()
     .replace(/["'`“”‘’]/g, "")
     .replace(/\s+/g, " ")
     .trim();
+  const text = plainForm(typed, timeZone, now);
 
   const every = /^(?:every |每隔?) ?(.+)$/.exec(text)?.[1];
   if (every) return { timeZone, everyMs: durationOf(every, when), from: now };

@@ -87,6 +87,9 @@ export const texts = defineTexts({
     faultIn: (session: string) => `I could not answer in ${session}.`,
     agentTimedOut: (id: number, label: string) => `Sub-agent ${id} (${label}) ran out of time.`,
     agentFailed: (id: number, label: string) => `Sub-agent ${id} (${label}) failed.`,
+    agentsCapped: (reason: string) => `Sub-agents had to stop. ${reason}`,
+    jobUndeliverable: (name: string, session: string) =>
+      `${name} in ${session} is paused, since its messages cannot be delivered there.`,
     theJob: (id: number, label: string) => `Job ${id} (${label})`,
     theHeartbeat: "The heartbeat",
     jobLate: (time: string, missed: number) =>
@@ -161,6 +164,8 @@ export const texts = defineTexts({
     faultIn: (session) => `我在 ${session} 没能作答。`,
     agentTimedOut: (id, label) => `子代理 ${id}（${label}）已超时。`,
     agentFailed: (id, label) => `子代理 ${id}（${label}）失败了。`,
+    agentsCapped: (reason) => `子代理已中止。${reason}`,
+    jobUndeliverable: (name, session) => `${session} 中的${name}已暂停，因为它的消息无法送达。`,
     theJob: (id, label) => `任务 ${id}（${label}）`,
     theHeartbeat: "心跳检查",
     jobLate: (time, missed) =>

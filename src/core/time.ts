@@ -27,6 +27,8 @@ function formatterFor(timeZone: string): Intl.DateTimeFormat {
 }
 
 export function isTimeZone(name: string): boolean {
+  // The runtime takes some abbreviations, and CST for Chicago's time, which is not what people in China mean.
+  if (/^(?!UTC|GMT)[A-Z]{3}$/i.test(name)) return false;
   try {
     formatterFor(name);
     return true;

@@ -65,7 +65,8 @@ export function childTools(
   let tools = passable
     .filter(
       (tool) =>
-        (only ? only.includes(tool.name) : inheritanceOf(tool) === "always") && !without.includes(tool.name),
+        (only?.length ? only.includes(tool.name) : inheritanceOf(tool) === "always") &&
+        !without.includes(tool.name),
     )
     .map((tool) => tool.name);
   for (const { plugin, item } of bot.registry.policies) {

@@ -21,7 +21,7 @@ const { lane: _lane, leasedUntil: _leasedUntil, ...RECORD } = getTableColumns(ta
 const param = sql.placeholder;
 
 export interface Lane {
-  name: "agents" | "jobs";
+  name: string;
   places: number;
 }
 
@@ -43,14 +43,18 @@ export const putEndedTask = prepared((database) =>
   database
     .insert(tasks)
     .values({
-      ...{ id: param("id"), kind: param("kind"), job: param("job"), label: param("label") },
-      ...{ status: param("status"), dueAt: param("dueAt"), missed: param("missed"), tokens: 0 },
-      ...{
-        queuedAt: param("queuedAt"),
-        startedAt: param("startedAt"),
-        endedAt: param("endedAt"),
-        fault: param("fault"),
-      },
+      id: param("id"),
+      kind: param("kind"),
+      job: param("job"),
+      label: param("label"),
+      status: param("status"),
+      dueAt: param("dueAt"),
+      missed: param("missed"),
+      tokens: 0,
+      queuedAt: param("queuedAt"),
+      startedAt: param("startedAt"),
+      endedAt: param("endedAt"),
+      fault: param("fault"),
     })
     .onConflictDoNothing()
     .toSQL(),

@@ -325,3 +325,30 @@ test("/stop stops the children too, but only one's own, and no result follows", 
   expect(bot.childRequests().every((request) => request.aborted)).toBe(true);
   expect(await bot.ask("/agents", { from: OWNER })).toContain("no sub-agents");
 });
+
+test.each(["personTokens", "chatTokens"])(
+  "children side by side pass %s by one step each at most",
+  async (cap) => {
+    const step = { toolCalls: [{ name: "look", input: {} }], usage: { input: 2000, output: 0 } };
+    const bot = await startWorkBot({ child: () => step, settings: { spending: { [cap]: 40_000 } } });
+    await bot.send(
+      [..."abcdefgh"].map((task) => spawn(task)),
+      { from: MEMBER },
+    );
+    await bot.statuses(Array(8).fill("capped"));
+    expect(bot.childRequests().length * 2000).toBeLessThanOrEqual(40_000 + 8 * 2000);
+    await bot.settled("telegram:2");
+    expect(bot.texts(MEMBER).filter((text) => text.includes("had to stop"))).toHaveLength(1);
+  },
+);
+
+test("others cannot fill an owner's lane, a wait for a place counts as time, and /agent_wait holds up no /stop", async () => {
+  const bot = await startWorkBot({ child: never, settings: { agents: { atOnce: 1 } } });
+  await bot.ask([spawn("first")], { from: MEMBER });
+  await bot.statuses(["running"]);
+  await bot.ask([spawn("waits", { timeout_seconds: 1 })], { from: MEMBER });
+  await bot.ask([spawn("owner's")]);
+  await bot.statuses(["running", "timed out", "running"]);
+  await bot.send("/agent_wait 1");
+  expect(await bot.ask("/stop")).toBe("Stopped.");
+});

@@ -32,12 +32,19 @@ test("S9: HEARTBEAT_OK sends nothing and is recorded as quiet, and an alert is s
     bot.logs.filter((line) => /"level":"(warn|error)"/.test(line) && !line.includes("listener")),
   ).toEqual([]);
 
+  for (const [hour, answer] of [
+    "Nothing new in the mail.\n\nHEARTBEAT_OK",
+    "**HEARTBEAT_OK** - all clear",
+  ].entries()) {
+    bot.child = () => answer;
+    await tick(bot, (hour + 1) * HOUR);
+  }
   bot.child = () => "The disk is full!";
-  await tick(bot, HOUR);
+  await tick(bot, 3 * HOUR);
   bot.child = () => "the disk is full.";
-  await tick(bot, 2 * HOUR);
+  await tick(bot, 4 * HOUR);
   expect(bot.childRequests().at(-1).lastUserText).toMatch(/you sent this alert.*\nThe disk is full!/);
-  await tick(bot, HOUR + DAY);
+  await tick(bot, 3 * HOUR + DAY);
   await bot.settled();
   expect(bot.texts().slice(1)).toEqual(["The disk is full!", "the disk is full."]);
 });

@@ -2,6 +2,7 @@ import { expect, test } from "vitest";
 import { never, OWNER, until } from "../bot/harness.ts";
 import { DAY, GUEST, HOME, HOUR, MEMBER, MINUTE, startWorkBot } from "./harness.ts";
 
+const refuse = (error_code, description, parameters) => ({ error_code, description, parameters });
 const JOBS = `/sessions/${HOME}/jobs`;
 const prompt = (when, text, more) => [["cron_create", { when, text, kind: "prompt", ...more }]];
 
@@ -19,7 +20,9 @@ test("S4: a reminder returns to its topic on time while the chat is busy, as tex
 
   await bot.ask("/stop", place);
   await bot.ask("what was that?", place);
-  expect(JSON.stringify(bot.model.requests.at(-1).messages)).toContain("job 1 sent this to the chat");
+  expect(JSON.stringify(bot.model.requests.at(-1).messages)).toContain(
+    "job 1 of telegram:1 sent this to the chat",
+  );
   expect(await bot.ask("/cron", place)).toContain("There are no jobs");
   expect(await bot.ask("/cron runs", place)).toMatch(/^• 1 .*: done$/);
 });
@@ -232,4 +235,56 @@ test("a job that was made after outside text carries the mark, and its approval 
   await bot.send(`/approve ${code}`);
   await bot.said("from the job", GUEST);
   await bot.statuses(["done"]);
+});
+
+test("outside text cannot fire a job with clean rights, and a topic or a group follows the person's zone", async () => {
+  const bot = await startWorkBot();
+  await bot.ask("/timezone Asia/Shanghai");
+  expect(await bot.ask("/cron add 09:00 | x", { chat: -100, topic: 7 })).toContain("(Asia/Shanghai)");
+  await bot.ask("/timezone Europe/Berlin", { chat: -100 });
+  expect(await bot.ask("/cron add 09:00 | x", { chat: -100, topic: 7 })).toContain("(Europe/Berlin)");
+
+  const send = [["message", { to: "telegram:-100", text: "x" }]];
+  await bot.ask(prompt("0 0 1 1 *", JSON.stringify(send), { tools: ["message"], time_zone: "", model: "" }));
+  await bot.ask([["browse"]]);
+  await bot.ask([["cron_update", { id: 1, when: "in 1s" }]]);
+  await bot.said("May I run message");
+  expect(await bot.ask("/stop")).toBe("Stopped.");
+  await bot.statuses(["stopped"]);
+});
+
+test("a single run that is paused and resumed while it runs is delivered once", async () => {
+  const answer = Promise.withResolvers();
+  const bot = await startWorkBot({ child: () => answer.promise });
+  await bot.ask("/cron ask in 1s | x");
+  await bot.statuses(["running"]);
+  for (const action of ["pause", "resume", "pause"]) await bot.ask(`/cron ${action} 1`);
+  answer.resolve("the answer");
+  await bot.said("the answer");
+  expect(await bot.ask("/cron")).toContain("There are no jobs");
+  expect(bot.childRequests()).toHaveLength(1);
+});
+
+test("a job whose messages keep being refused is paused, and the owners are told", async () => {
+  const bot = await startWorkBot({ strict: false, settings: { jobs: { pauseAfter: 2 } } });
+  await bot.ask("/cron add every 1s | private words", { chat: -100, topic: 7, from: MEMBER });
+  bot.telegram.intercept(
+    ({ payload }) => Number(payload.chat_id) === -100 && refuse(400, "Bad Request: message thread not found"),
+  );
+  expect(await bot.said("cannot be delivered")).toMatch(/^Job 1 \(…\) in telegram:-100:7 is paused/);
+  expect((await bot.api("GET", "/sessions/telegram:-100:7/jobs")).jobs).toMatchObject([{ isPaused: true }]);
+});
+
+test("another person's reminder stays out of a run that is under way", async () => {
+  const bot = await startWorkBot();
+  const tool = Promise.withResolvers();
+  bot.probe.respond = () => tool.promise;
+  await bot.send([["act"]], { chat: -100 });
+  await bot.ask("/cron add in 1s | GUEST WORDS", { chat: -100, from: GUEST });
+  await bot.said("⏰", -100);
+  tool.resolve("acted");
+  await bot.said("results: acted", -100);
+  expect(JSON.stringify(bot.model.requests)).not.toContain("GUEST WORDS");
+  await bot.ask("and?", { chat: -100 });
+  expect(bot.model.requests.at(-1).lastUserText).toMatch(/job 1 of telegram:3 sent.*\nGUEST WORDS/);
 });

@@ -52,6 +52,14 @@ test.each([
   ["2027/2/1 9:00", "2027-02-01T01:00"],
   ["2027-02-01T09:00:00-05:00", "2027-02-01T14:00"],
   [' "0  9 * * MON-FRI" ', "2027-01-05T01:00"],
+  ["tomorrow 9am", "2027-01-05T01:00"],
+  ["today at 12:30 PM", "2027-01-04T04:30"],
+  ["明天晚上9点半", "2027-01-05T13:30"],
+  ["every day at 12am", "2027-01-04T16:00"],
+  ["每天 下午3点5分", "2027-01-04T07:05"],
+  ["in an hour", "2027-01-04T05:00"],
+  ["in half an hour", "2027-01-04T04:30"],
+  ["半小时后", "2027-01-04T04:30"],
   ["@daily", "2027-01-04T16:00"],
 ])("%s is read as people mean it", (when, expected) => {
   expect(dueTimes(when, "Asia/Shanghai", "2027-01-04T04:00Z", 1)).toEqual([expected]);
@@ -66,6 +74,8 @@ test.each([
   ["2020-01-01 09:00", "is in the past: it is 2027-01-04 04:00 Mon in UTC"],
   ["in 3 months", "not a length of time"],
   ["in 9999 weeks", "more than ten years"],
+  ["every 1M", "minutes or months"],
+  ["today 1am", "is in the past"],
   ["tomorrow", "is not a schedule"],
   ["", "is not a schedule"],
 ])("%s is refused with the cause and an example", (when, cause) => {
@@ -76,6 +86,7 @@ test.each([
 
 test("a zone that does not exist is refused with examples", () => {
   expect(() => parseSchedule("09:00", "Beijing", 0)).toThrow(/"Beijing" is not a time zone.*Asia\/Shanghai/);
+  expect(() => parseSchedule("09:00", "CST", 0)).toThrow("not a time zone");
 });
 
 test("due times rise, none is counted twice, and a description reads back the same", () => {

@@ -211,7 +211,9 @@ export const coreSettings = z.strictObject({
         .min(1)
         .max(500)
         .default(50)
-        .describe("How many a chat may have. In a group, each person but an owner has a fifth."),
+        .describe(
+          "How many each owner may have in a chat, and all others together. In a group, each of those has a fifth.",
+        ),
       minIntervalSeconds: z.int().min(1).default(60).describe("The shortest time between two runs of one."),
       runsPerDay: z
         .int()
@@ -229,7 +231,7 @@ export const coreSettings = z.strictObject({
         .min(1)
         .max(1000)
         .default(16)
-        .describe("How many jobs of the whole bot may run the model at once."),
+        .describe("How many of owners' jobs may run the model at once, and as many of others'."),
     })
     .prefault({}),
   heartbeat: z
@@ -263,8 +265,8 @@ export const coreSettings = z.strictObject({
         .min(1)
         .max(1000)
         .default(16)
-        .describe("How many of the whole bot may run at once. The rest wait."),
-      timeoutSeconds: seconds(900, 86_400).describe("The longest that one may take."),
+        .describe("How many of owners' may run at once, and as many of others'. The rest wait."),
+      timeoutSeconds: seconds(900, 86_400).describe("The longest that one may take, from its spawn."),
     })
     .prefault({}),
   retention: z

@@ -63,6 +63,8 @@ export async function readStanding(
     chosen: session?.state.workspace ?? null,
     ...place,
   };
+  // Children run side by side on one allowance, so each shows the others what it has spent before it goes on.
+  if (session?.state.child) await session.reports.work();
   const mark = session?.ledger.mark();
   const { bot, row } = await readWithBot(env, (database, known) =>
     readSnapshot(database, { ...query, ...known }),
@@ -71,6 +73,7 @@ export async function readStanding(
   });
   const { settings } = bot;
   const { person } = row;
+  session?.assignment.countSiblings(row.personSpent);
   const groupEnabled = row.groupEnabled === null ? undefined : row.groupEnabled === 1;
   const role = roleOf(settings, { identities: [identity, person], stored: row.roles, groupEnabled });
   const caller = role && role !== "banned" ? { identity, person, name: sender.name, role } : undefined;

@@ -1,7 +1,7 @@
 import { type Agent, type Command, defineTexts, escapeMarkdown, inlineCode, type Language } from "nahida-sdk";
 
-/** Other immediate commands, such as /stop, wait meanwhile. */
-const WAIT_SECONDS = 10;
+/** Messages wait meanwhile. */
+const WAIT_SECONDS = 20;
 
 const texts = defineTexts({
   en: {
@@ -74,6 +74,8 @@ export const agentWait: Command = {
   name: "agent_wait",
   description: { en: "Wait a moment for a sub-agent", zh: "稍等子代理结束" },
   ...common,
+  // Or /stop would wait behind it.
+  immediate: false,
   async run(args, { agents, language, prefix }) {
     const id = idIn(args);
     if (id === undefined) return texts[language].use(inlineCode(`${prefix}agent_wait ID`));

@@ -35,7 +35,7 @@ export const tasks = sqliteTable(
     tokens: integer().notNull(),
     fault: text(),
     /** The lane that it holds or waits for a place in, and until when. Null once it has ended. */
-    lane: text({ enum: ["agents", "jobs"] }),
+    lane: text(),
     leasedUntil: integer("leased_until"),
   },
   (table) => [

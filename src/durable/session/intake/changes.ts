@@ -30,6 +30,9 @@ export async function applyChange(session: Session, change: ChatChange): Promise
         lastMessage: undefined,
       });
       if (state.run) state.run.messageId = undefined;
+      if (state.yielded) state.yielded.messageId = undefined;
+      for (const task of session.tasks.all())
+        if (task.messageId) session.tasks.save({ ...task, messageId: undefined });
     });
   }
 }

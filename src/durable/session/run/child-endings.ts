@@ -1,5 +1,5 @@
 import { ModelError } from "nahida-sdk";
-import { withoutSignal } from "../../../agent/reply-signals.ts";
+import { alertIn, withoutSignal } from "../../../agent/reply-signals.ts";
 import { causeOf, type Endings, textsOf } from "./endings.ts";
 
 const PASSING = ["unavailable", "rate_limit", "timeout", "malformed"];
@@ -11,7 +11,8 @@ export const childEndings: Endings = {
     run.accept(answer);
     if (entry) session.history.append(run.id, entry);
     // What it said on the way is not part of its result.
-    const said = session.redact(withoutSignal(answer.response.text)).trim();
+    const read = session.state.child?.record.kind === "heartbeat" ? alertIn : withoutSignal;
+    const said = session.redact(read(answer.response.text)).trim();
     if (said === "" && answer.response.text.trim() !== "")
       return session.assignment.conclude({ status: "quiet", text: "" });
     const remark = reason && reason !== "quiet" ? textsOf(run)[reason] : undefined;

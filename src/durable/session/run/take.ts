@@ -112,15 +112,15 @@ export async function takeItems(run: LiveRun): Promise<void> {
     const row = trigger ?? inbox.head("queue");
     if (!row || row.item.type === "command") return;
     const { item } = row;
-    if (item.type === "note" && !item.answers && !trigger) {
+    const isTheirs = item.sender.id === run.state.sender.id;
+    if (item.type === "note" && !item.answers && !trigger && isTheirs) {
       run.commit(() => {
         recordNote(session, item);
         inbox.remove(row);
       });
       continue;
     }
-    const isOwn = item.type === "message" || (item.type === "note" && item.task !== undefined);
-    const joins = isOwn && item.sender.id === run.state.sender.id;
+    const joins = isTheirs && (item.type === "message" || (item.type === "note" && item.task !== undefined));
     if (!trigger && !(joins && row.readyAt <= Date.now() && !session.state.gap)) return;
 
     // From here on the item is the run's, and neither an edit nor more of an album changes it.

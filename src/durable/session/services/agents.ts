@@ -5,7 +5,7 @@ import { SECOND, withTimeout } from "../../../core/time.ts";
 import { childTools, requirePolicy } from "../../../host/policy.ts";
 import type { Session } from "../session.ts";
 import type { Admitted } from "../standing.ts";
-import { checkYield, endYield, resultText, stopAgents } from "../work/agent-results.ts";
+import { checkYield, endYield, queuedResult, resultText, stopAgents } from "../work/agent-results.ts";
 import { delegate } from "../work/delegate.ts";
 import type { Task } from "../work/tasks.ts";
 import { modelNamed } from "./session.ts";
@@ -23,6 +23,12 @@ export function agentsOf(session: Session): Agent[] {
   const agents = session.tasks.all().filter((task) => !task.job);
   const hidden = agents.filter((task) => task.status !== "running").slice(0, -ENDED_LISTED);
   return agents.filter((task) => !hidden.includes(task)).map(shown);
+}
+
+/** For this session's own model. A label may have been written under outside text. */
+export function listAgents(session: Session): Agent[] {
+  if (session.tasks.all().some((task) => !task.job && task.tainted)) session.taint();
+  return agentsOf(session);
 }
 
 export function agentService(session: Session, standing: Admitted, signal: AbortSignal): AgentService {
@@ -72,10 +78,14 @@ export function agentService(session: Session, standing: Admitted, signal: Abort
       const fork =
         context === "fork" ? forkOf(visibleRows(history.rows(), state.view), state.view.summary) : undefined;
       const brief = {
-        ...{ kind: "agent" as const, key, about: bot.redact(task), tainted: state.tainted },
+        kind: "agent" as const,
+        key,
+        about: bot.redact(task),
+        tainted: state.tainted,
         text: bot.redact(agentBrief({ task, instructions, fork }, session.timeZone(bot))),
         tools: childTools(bot, asker, { only: tools, without: withoutTools, strictly: true }),
-        model: model && modelNamed(model, standing),
+        namesTools: Boolean(tools?.length),
+        model: model ? modelNamed(model, standing) : undefined,
         timeoutSeconds: timeoutSeconds ?? limits.timeoutSeconds,
       };
       return session.commit(() => {
@@ -83,7 +93,7 @@ export function agentService(session: Session, standing: Admitted, signal: Abort
         return shown(delegate(session, standing, brief));
       });
     },
-    list: async () => agentsOf(session),
+    list: async () => listAgents(session),
     async wait(id, seconds) {
       if (find(id).status === "running")
         await withTimeout(seconds, signal, () => tasks.endOf(id)).catch(() => signal.throwIfAborted());
@@ -91,13 +101,10 @@ export function agentService(session: Session, standing: Admitted, signal: Abort
     },
     async takeResult(id, key) {
       const task = own(id);
-      const { inbox, state } = session;
-      const note = inbox
-        .rows("queue")
-        .find(({ item, seq }) => item.type === "note" && item.task === id && seq !== state.run?.trigger);
+      const note = queuedResult(session, id);
       if (!task.result || !(note || task.isHeld || task.takenBy === key)) return undefined;
       session.commit(() => {
-        if (note) inbox.remove(note);
+        if (note) session.inbox.remove(note);
         if (task.result?.tainted) session.taint();
         tasks.save({ ...task, isHeld: undefined, takenBy: key });
       });
@@ -106,11 +113,9 @@ export function agentService(session: Session, standing: Admitted, signal: Abort
     async yield({ ids, all, seconds }) {
       const { run } = session.state;
       if (!run) throw new InputError("Only a run can yield.");
-      const named = ids?.map(own) ?? tasks.all().filter((task) => !task.job && isOwn(task));
+      const named = ids?.length ? ids.map(own) : tasks.all().filter((task) => !task.job && isOwn(task));
       const numbers = named.filter((task) => task.status === "running").map((task) => task.number);
-      const isQueued = (task: Task): boolean =>
-        session.inbox.rows("queue").some(({ item }) => item.type === "note" && item.task === task.number);
-      const arrived = named.filter((task) => task.isHeld || isQueued(task));
+      const arrived = named.filter((task) => task.isHeld || queuedResult(session, task.number));
       if (numbers.length === 0 || (!all && arrived.length > 0)) {
         session.commit(() => endYield(session, "met"));
         return [];
@@ -118,10 +123,9 @@ export function agentService(session: Session, standing: Admitted, signal: Abort
       session.commit(() => {
         endYield(session, "met");
         // Results that are in already wait with the rest, so that one run gets them all.
-        for (const row of session.inbox.rows("queue")) {
-          const task = arrived.find(({ number }) => row.item.type === "note" && row.item.task === number);
-          if (!task) continue;
-          session.inbox.remove(row);
+        for (const task of arrived) {
+          const row = queuedResult(session, task.number);
+          if (row) session.inbox.remove(row);
           tasks.save({ ...task, isHeld: true });
         }
         const until = seconds === undefined ? undefined : Date.now() + seconds * SECOND;

@@ -6,9 +6,10 @@ import {
   type JobService,
   PermissionDenied,
 } from "nahida-sdk";
-import { identityOf } from "../../../core/access.ts";
+import { identityOf, isOwnerAlone, sessionIdOf } from "../../../core/access.ts";
 import { describeSchedule, nextDue, paceOf, parseSchedule, type Schedule } from "../../../core/schedule.ts";
 import { DAY, localTime, MINUTE, SECOND } from "../../../core/time.ts";
+import { privateChatOf } from "../../../host/channels.ts";
 import { childTools } from "../../../host/policy.ts";
 import { listTasks } from "../../../store/tasks.ts";
 import type { Session } from "../session.ts";
@@ -65,6 +66,18 @@ export function jobService(
     return text;
   }
 
+  /** This session's choice, or else that of the chat that it is a topic of, or else the person's own. */
+  async function usualZone(): Promise<string> {
+    const own = privateChatOf(bot, caller.identity);
+    const others = [{ ...chat, topic: undefined }, ...(own ? [own] : [])]
+      .map(sessionIdOf)
+      .filter((id) => id !== session.id);
+    let zone = session.state.choices.timeZone;
+    for (const id of new Set(others))
+      zone ??= (await session.env.SESSIONS.getByName(id).status())?.choices.timeZone;
+    return zone ?? bot.settings.timeZone;
+  }
+
   /** Every run writes rows, which are the scarce quota, so the runs of people other than owners have a limit. */
   function scheduleOf(when: string, timeZone: string, id?: number): Schedule {
     const now = Date.now();
@@ -84,26 +97,31 @@ export function jobService(
   }
 
   return {
-    async create({ kind, when, timeZone = session.timeZone(bot), model, tools, ...request }) {
+    async create({ kind, when, timeZone, model, tools, ...request }) {
       requireChat();
       const text = textOf(kind, request.text);
-      const schedule = scheduleOf(when, timeZone);
+      const schedule = scheduleOf(when, timeZone || (await usualZone()));
       const all = jobs.all();
-      if (all.length >= limits.perChat)
-        throw new InputError(`A chat may have ${limits.perChat} jobs. Cancel one first.`);
       const theirs = all.filter((job) => job.sender.id === sender.id);
-      if (chat.kind === "group" && caller.role !== "owner" && theirs.length >= limits.perChat / 5)
+      const isOwner = caller.role === "owner";
+      if ((isOwner ? theirs : all).length >= limits.perChat)
+        throw new InputError(`A chat may have ${limits.perChat} jobs. Cancel one first.`);
+      if (chat.kind === "group" && !isOwner && theirs.length >= limits.perChat / 5)
         throw new InputError(
           `You have ${theirs.length} jobs in this group, which is the most. Cancel one first.`,
         );
       if (tools) childTools(bot, { caller, chat, session: session.id }, { only: tools, strictly: true });
       const job: StoredJob = {
-        ...{ id: session.state.counters.jobs + 1, kind, text, schedule, sender, tools, failures: 0 },
-        ...{
-          model: model && modelNamed(model, standing),
-          tainted: isSuspect(),
-          nextAt: nextDue(schedule, Date.now()),
-        },
+        id: session.state.counters.jobs + 1,
+        kind,
+        text,
+        schedule,
+        sender,
+        tools,
+        failures: 0,
+        model: model ? modelNamed(model, standing) : undefined,
+        tainted: isSuspect(),
+        nextAt: nextDue(schedule, Date.now()),
       };
       session.commit(() => {
         session.state.counters.jobs = job.id;
@@ -121,11 +139,11 @@ export function jobService(
     async change(id, { when, text, timeZone, isPaused }) {
       const job = own(id);
       const { kind, schedule: before } = job;
-      const isRescheduled = when !== undefined || timeZone !== undefined;
+      const isRescheduled = Boolean(when || timeZone);
       if (kind !== "heartbeat" && before) {
         if (text !== undefined) Object.assign(job, { text: textOf(kind, text), tainted: isSuspect() });
         if (isRescheduled)
-          job.schedule = scheduleOf(when ?? describeSchedule(before), timeZone ?? before.timeZone, id);
+          job.schedule = scheduleOf(when || describeSchedule(before), timeZone || before.timeZone, id);
       } else if (isRescheduled || text !== undefined) {
         throw new InputError(CHECKLIST_RULES);
       }
@@ -133,7 +151,15 @@ export function jobService(
       if (isRescheduled || (job.isPaused && isPaused === false)) {
         // A single run that was paused past its time is made up for at once.
         const nextAt = schedule && ("at" in schedule ? schedule.at : nextDue(schedule, Date.now()));
-        Object.assign(job, { nextAt, failures: 0, retry: undefined });
+        const isUnderWay = job.task !== undefined && !isRescheduled && schedule && "at" in schedule;
+        Object.assign(job, {
+          nextAt: isUnderWay ? undefined : nextAt,
+          failures: 0,
+          undelivered: 0,
+          retry: undefined,
+        });
+        // Choosing when a job runs is enough to borrow its rights.
+        job.tainted ||= isSuspect();
       }
       job.isPaused = isPaused ?? job.isPaused;
       session.commit(() => jobs.save(job));
@@ -151,9 +177,8 @@ export function jobService(
         job: id ?? "any",
         limit: MAX_RUNS,
       });
-      const isOwnerAlone = caller.role === "owner" && chat.kind === "private";
       // A label may be outside text, and a cause may quote the bot's settings.
-      return runs.map((run) => ({ ...run, label: "", fault: isOwnerAlone ? run.fault : null }));
+      return runs.map((run) => ({ ...run, label: "", fault: isOwnerAlone(caller, chat) ? run.fault : null }));
     },
   };
 }

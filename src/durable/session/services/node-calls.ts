@@ -108,6 +108,10 @@ export function nodeCalls(
   }
 
   async function target(request: NodeRequest): Promise<{ node: string; isFixed: boolean; ticket: string }> {
+    if (session.state.child && !session.state.child.namesTools)
+      throw new PermissionDenied(
+        "A sub-agent or a job reaches a node only with a tool that was named for it.",
+      );
     const ticket = await ticketOf(request);
     if (request.node !== undefined) return { node: nameOf(request.node), isFixed: true, ticket };
     const choice = chosen.get(ticket) ?? (await choose(request.capability, ticket));
@@ -164,6 +168,7 @@ export function nodeCalls(
     session.store.commit(() => {
       session.state.nodeCalls = [...others(), { node, id, sender }].slice(-CALLS_REMEMBERED);
     });
+    session.taint("node");
     let reply: Reply;
     try {
       reply = await send();

@@ -1,7 +1,7 @@
 import { InputError, PermissionDenied, type SessionsService } from "nahida-sdk";
 import { frameNote } from "../../../agent/framing.ts";
 import { REPLY_SKIP } from "../../../agent/reply-signals.ts";
-import { groupIdOf, sessionIdOf } from "../../../core/access.ts";
+import { groupIdOf, isOwnerAlone, sessionIdOf } from "../../../core/access.ts";
 import { ellipsize } from "../../../core/clip.ts";
 import { privateChatOf } from "../../../host/channels.ts";
 import { passesPolicy, requirePolicy } from "../../../host/policy.ts";
@@ -12,7 +12,7 @@ import type { Session } from "../session.ts";
 import type { Admitted } from "../standing.ts";
 import { firstSight } from "../storage/seen.ts";
 import { leaveNote } from "../work/notes.ts";
-import { agentsOf } from "./agents.ts";
+import { listAgents } from "./agents.ts";
 import { statusOf } from "./session.ts";
 
 const MAX_LISTED = 50;
@@ -64,7 +64,7 @@ export function sessionsService(
 ): SessionsService {
   const { chat, env } = session;
   const asker = { caller, chat, session: session.id };
-  const seesAll = caller.role === "owner" && chat.kind === "private";
+  const seesAll = isOwnerAlone(caller, chat);
   const unknown = (id: string): InputError =>
     new InputError(`There is no session ${ellipsize(id, 100)} within your reach.`);
 
@@ -108,7 +108,7 @@ export function sessionsService(
       return transcript;
     },
     async status(id = session.id) {
-      if (id === session.id) return { ...statusOf(session, bot), agents: agentsOf(session) };
+      if (id === session.id) return { ...statusOf(session, bot), agents: listAgents(session) };
       const status = await (await reach(id, "read")).status();
       if (!status) throw unknown(id);
       if (status.agents.length > 0) session.taint();

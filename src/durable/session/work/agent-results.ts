@@ -2,6 +2,8 @@ import { escapeMarkdown, type Sender } from "nahida-sdk";
 import { frameNote } from "../../../agent/framing.ts";
 import type { Bot } from "../../../host/bot.ts";
 import type { Session } from "../session.ts";
+import type { InboxRow } from "../storage/inbox.ts";
+import { firstSight } from "../storage/seen.ts";
 import { isFailure, type TaskResult } from "./orders.ts";
 import type { Task } from "./tasks.ts";
 
@@ -22,6 +24,13 @@ export function resultText(number: number, { status, text }: TaskResult): string
   if (status === "quiet") return frameNote(`Sub-agent ${number} has finished, with nothing to report.`);
   const how = status === "timed out" ? "has timed out" : "has failed";
   return frameNote(`Sub-agent ${number} ${how}, and what it had done by then is unknown.`, text || undefined);
+}
+
+/** The note with a sub-agent's result, while it waits in the inbox and no run has begun on it. */
+export function queuedResult({ inbox, state }: Session, number: number): InboxRow | undefined {
+  return inbox
+    .rows("queue")
+    .find(({ item, seq }) => item.type === "note" && item.task === number && seq !== state.run?.trigger);
 }
 
 function release(session: Session, task: Task, answers: boolean): void {
@@ -61,7 +70,11 @@ export function agentEnded(session: Session, bot: Bot, ended: Task, result: Task
   const task = { ...ended, result };
   const { number, label, sender, messageId } = task;
   // The model may fail for the same cause, or keep it to itself.
-  if (isFailure(result.status)) {
+  if (result.status === "capped") {
+    const isFirst = firstSight(session.store, `agents-capped:${task.run}`);
+    if (isFirst)
+      session.outbox.say({ markdown: session.texts(bot, sender).agentsCapped(result.text) }, messageId);
+  } else if (isFailure(result.status)) {
     const text = session.texts(bot, sender);
     const tell = result.status === "timed out" ? text.agentTimedOut : text.agentFailed;
     session.outbox.say({ markdown: tell(number, escapeMarkdown(label)) }, messageId);
@@ -77,11 +90,11 @@ export function stopAgents(session: Session, isMeant: (task: Task) => boolean): 
   const meant = tasks.all().filter((task) => !task.job && isMeant(task));
   const running = meant.filter((task) => task.status === "running");
   for (const task of running) tasks.stop(task);
-  const isOne = (number: number | undefined): boolean => meant.some((task) => task.number === number);
-  if (state.yielded?.numbers.every(isOne)) endYield(session, "dropped");
-  for (const row of inbox.rows("queue")) {
-    if (row.item.type === "note" && isOne(row.item.task) && row.seq !== state.run?.trigger)
-      inbox.change(row, { item: { ...row.item, answers: false } });
+  if (state.yielded?.numbers.every((number) => meant.some((task) => task.number === number)))
+    endYield(session, "dropped");
+  for (const { number } of meant) {
+    const row = queuedResult(session, number);
+    if (row?.item.type === "note") inbox.change(row, { item: { ...row.item, answers: false } });
   }
   checkYield(session);
   return running.length;

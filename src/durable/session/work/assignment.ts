@@ -1,4 +1,3 @@
-import type { TaskRecord } from "nahida-sdk";
 import { head } from "../../../core/clip.ts";
 import { HOUR, MINUTE, SECOND, utcDay } from "../../../core/time.ts";
 import type { Bot } from "../../../host/bot.ts";
@@ -26,9 +25,14 @@ export interface ChildState extends Order {
   tokens: number;
 }
 
-function laneOf({ settings }: Bot, { kind }: TaskRecord): Lane {
-  const name = kind === "agent" ? "agents" : "jobs";
-  return { name, places: settings[name].atOnce };
+function laneOf({ settings }: Bot, { record, byOwner }: Order): Lane {
+  const kind = record.kind === "agent" ? "agents" : "jobs";
+  return { name: byOwner ? `owners' ${kind}` : kind, places: settings[kind].atOnce };
+}
+
+/** A parent waits for its sub-agent, so that one's time runs from the spawn. A job's runs from its start. */
+function latestStart({ record, timeoutSeconds }: Order): number {
+  return record.queuedAt + (record.kind === "agent" ? timeoutSeconds * SECOND : LONGEST_QUEUED);
 }
 
 /** What a child session starts with. */
@@ -60,6 +64,17 @@ export class Assignment implements Duty {
     child.conclusion = { ...conclusion, text: head(conclusion.text, MAX_RESULT) };
   }
 
+  /** The chat's cap is its parent's to count. Meanwhile all that its person spends is taken to be the chat's. */
+  countSiblings(personSpent: number): void {
+    const { state, ledger } = this.#session;
+    const { child } = state;
+    const others = child ? personSpent - child.personSpent - child.tokens : 0;
+    if (!child || others <= 0) return;
+    child.personSpent += others;
+    child.chatSpent += others;
+    ledger.countForChat(others);
+  }
+
   /** Its parent has stopped it. */
   cutShort(): void {
     this.#session.commit(() => this.conclude({ status: "stopped", text: "" }));
@@ -87,8 +102,7 @@ export class Assignment implements Duty {
     if (!child) return;
     this.#isNudged = false;
     if (this.#isOver(child)) return this.#report(child);
-    const { status, queuedAt } = child.record;
-    if (status === "queued" && Date.now() < queuedAt + LONGEST_QUEUED) return this.#lease(child);
+    if (child.record.status === "queued" && Date.now() < latestStart(child)) return this.#lease(child);
     session.store.commit(() => this.conclude({ status: "timed out", text: "" }));
   }
 
@@ -96,16 +110,16 @@ export class Assignment implements Duty {
     const session = this.#session;
     const { record, sender, text, tainted } = child;
     const bot = await recentBot(session.env);
-    const runsUntil = Date.now() + child.timeoutSeconds * SECOND;
-    const waitsUntil = record.queuedAt + LONGEST_QUEUED;
-    const hasPlace = await leaseTask(await session.database(), record, laneOf(bot, record), {
+    const waitsUntil = latestStart(child);
+    const runsUntil = record.kind === "agent" ? waitsUntil : Date.now() + child.timeoutSeconds * SECOND;
+    const hasPlace = await leaseTask(await session.database(), record, laneOf(bot, child), {
       waitsUntil,
       runsUntil,
     });
     session.store.commit(() => {
       const current = session.state.child;
       if (!current || this.#isCutShort(current)) return;
-      current.dueAt = hasPlace ? runsUntil : Date.now() + ASK_AGAIN_AFTER;
+      current.dueAt = hasPlace ? runsUntil : Math.min(waitsUntil, Date.now() + ASK_AGAIN_AFTER);
       if (!hasPlace) return;
       current.record = { ...record, status: "running", startedAt: Date.now() };
       current.text = "";
@@ -137,11 +151,12 @@ export class Assignment implements Duty {
     const result = {
       ...conclusion,
       tainted,
+      startedAt: record.startedAt ?? undefined,
       tokens,
       chatTokens: Math.max(0, ledger.spent - child.chatSpent),
     };
     const [next] = await Promise.all([
-      endTask(database, record, laneOf(bot, record), Date.now() + ASK_AGAIN_AFTER + MINUTE),
+      endTask(database, record, laneOf(bot, child), Date.now() + ASK_AGAIN_AFTER + MINUTE),
       env.SESSIONS.getByName(child.parent)
         .report(child.number, result)
         .catch((error: unknown) => {

@@ -26,31 +26,58 @@ export function newRecord(
 ): { number: number; record: TaskRecord } {
   const number = ++session.state.counters.tasks;
   const record = {
-    ...{ id: `${session.id}/${number}`, kind, label: labelOf(about), status: "queued" as const },
-    ...{ job: job?.id ?? null, dueAt: job?.due.at ?? null, missed: job?.due.missed ?? 0 },
-    ...{ queuedAt: Date.now(), startedAt: null, endedAt: null, tokens: 0, fault: null },
+    id: `${session.id}/${number}`,
+    kind,
+    label: labelOf(about),
+    status: "queued" as const,
+    job: job?.id ?? null,
+    dueAt: job?.due.at ?? null,
+    missed: job?.due.missed ?? 0,
+    queuedAt: Date.now(),
+    startedAt: null,
+    endedAt: null,
+    tokens: 0,
+    fault: null,
   };
   return { number, record };
 }
 
-type Brief = Pick<Order, "text" | "tools" | "tainted" | "timeoutSeconds" | "budget"> &
+type Brief = Pick<Order, "text" | "tools" | "namesTools" | "tainted" | "timeoutSeconds" | "budget"> &
   Pick<Delegation, "model"> &
   Pick<Task, "kind" | "key" | "job"> & { about: string };
 
 /** Inside a commit. Makes a task, which the session then hands to a child of its own. */
-export function delegate(session: Session, { bot, sender }: Admitted, brief: Brief): Task {
+export function delegate(session: Session, standing: Admitted, brief: Brief): Task {
+  const { bot, sender, caller, spent } = standing;
   const { chat, state } = session;
   const { kind, about, key, job, model = state.choices.model, ...terms } = brief;
   const { number, record } = newRecord(session, kind, about, job);
   const order = {
-    ...{ ...terms, record, parent: session.id, number, chat, sender },
-    ...{ movedTo: state.movedTo, workspace: state.workspace, chatSpent: session.ledger.chatSpent() },
+    ...terms,
+    record,
+    parent: session.id,
+    number,
+    chat,
+    sender,
+    movedTo: state.movedTo,
+    workspace: state.workspace,
+    chatSpent: session.ledger.chatSpent(),
+    personSpent: session.ledger.caps(standing).find((cap) => cap.scope === "person")?.used ?? spent.person,
+    byOwner: caller.role === "owner",
     choices: { ...state.choices, model, language: session.language(bot, sender) },
   };
   const spawnedBy = job ? { job } : { key, run: state.run?.id, messageId: state.run?.messageId };
   const task = {
-    ...{ number, kind, sender, order, ...spawnedBy, status: "running" as const },
-    ...{ label: record.label, spawnedAt: record.queuedAt, timeoutSeconds: terms.timeoutSeconds },
+    number,
+    kind,
+    sender,
+    order,
+    ...spawnedBy,
+    status: "running" as const,
+    label: record.label,
+    tainted: terms.tainted,
+    spawnedAt: record.queuedAt,
+    timeoutSeconds: terms.timeoutSeconds,
   };
   session.tasks.save(task, 0);
   session.announce(bot, record);

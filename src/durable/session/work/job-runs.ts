@@ -1,14 +1,19 @@
-import { escapeMarkdown, hasRole, type TaskEnding } from "nahida-sdk";
+import { and, between, isNotNull } from "drizzle-orm";
+import { escapeMarkdown, hasRole, inlineCode, type TaskEnding } from "nahida-sdk";
 import { jobBrief } from "../../../agent/briefs.ts";
 import { frameNote } from "../../../agent/framing.ts";
+import { identityOf, isOwnerAlone } from "../../../core/access.ts";
 import { ellipsize } from "../../../core/clip.ts";
 import type { Texts } from "../../../core/texts.ts";
 import { DAY, localTime, MINUTE, SECOND, utcDay } from "../../../core/time.ts";
 import type { Bot } from "../../../host/bot.ts";
 import { prefixOf } from "../../../host/command-line.ts";
 import { childTools } from "../../../host/policy.ts";
+import { outbox } from "../schema.ts";
+import { notice } from "../sending/owners.ts";
 import type { Session } from "../session.ts";
 import { type Admitted, isAdmitted, type Standing } from "../standing.ts";
+import { param, statement } from "../storage/statements.ts";
 import { delegate, labelOf, newRecord } from "./delegate.ts";
 import type { StoredJob } from "./jobs.ts";
 import { leaveNote } from "./notes.ts";
@@ -19,6 +24,14 @@ import { isFailure, type TaskResult } from "./orders.ts";
 const LATE_AFTER = MINUTE;
 const MAX_TRIES = 3;
 const ALERTS = { kept: 5, length: 1000, repeatAfter: DAY };
+
+const selectRefused = statement((database) =>
+  database
+    .select({ seq: outbox.seq })
+    .from(outbox)
+    .where(and(isNotNull(outbox.failure), between(outbox.at, param("from"), param("to"))))
+    .prepare(),
+);
 
 /** One due time of a job. */
 export interface Due {
@@ -44,17 +57,20 @@ function deliver(
   job: StoredJob,
   due: Due,
   said: Pick<TaskResult, "text" | "tainted">,
-): void {
+): StoredJob {
   const { kind, sender } = job;
   const text = session.texts(bot, sender);
   const zone = zoneOf(session, bot, job);
   const late = due.isLate && text.jobLate(escapeMarkdown(`${localTime(due.at, zone)} (${zone})`), due.missed);
   const markdown = kind === "reminder" ? `⏰ ${escapeMarkdown(said.text)}` : said.text;
+  const sentAt = Date.now();
   // First, since an answer may end inside a code block.
   session.outbox.say({ markdown: late ? `${late}\n\n${markdown}` : markdown });
-  const source = kind === "heartbeat" ? "the heartbeat" : `job ${job.id}`;
+  const source =
+    kind === "heartbeat" ? "the heartbeat" : `job ${job.id} of ${identityOf(session.chat, sender.id)}`;
   const note = frameNote(`At ${localTime(Date.now(), zone)} ${source} sent this to the chat:`, said.text);
   leaveNote(session, { sender, text: note, tainted: said.tainted });
+  return { ...job, sentAt };
 }
 
 /** Puts a run that needed no child session in the ledger. */
@@ -72,6 +88,12 @@ function record(
   session.announce(bot, ended);
 }
 
+function nameOf(job: StoredJob, text: Texts): string {
+  return job.kind === "heartbeat"
+    ? text.theHeartbeat
+    : text.theJob(job.id, escapeMarkdown(labelOf(job.text)));
+}
+
 function tell(
   session: Session,
   bot: Bot,
@@ -79,9 +101,22 @@ function tell(
   write: (text: Texts, name: string) => string,
 ): void {
   const text = session.texts(bot, job.sender);
-  const name =
-    job.kind === "heartbeat" ? text.theHeartbeat : text.theJob(job.id, escapeMarkdown(labelOf(job.text)));
-  session.outbox.say({ markdown: write(text, name) });
+  session.outbox.say({ markdown: write(text, nameOf(job, text)) });
+}
+
+/** Pauses a job whose messages keep being refused, as in a topic that has been deleted. */
+function checkDelivery(session: Session, bot: Bot, job: StoredJob): StoredJob {
+  const { sentAt } = job;
+  if (sentAt === undefined) return job;
+  const undelivered = selectRefused(session.store).get({ from: sentAt, to: sentAt + SECOND })
+    ? (job.undelivered ?? 0) + 1
+    : 0;
+  const isPaused = undelivered >= bot.settings.jobs.pauseAfter;
+  // Owners may not read what another person's job is about.
+  const write = (text: Texts): string =>
+    text.jobUndeliverable(nameOf({ ...job, text: "…" }, text), inlineCode(session.id));
+  if (isPaused) session.outbox.tellOwners(notice(`undeliverable:${session.id}:${job.id}:${sentAt}`, write));
+  return { ...job, sentAt: undefined, undelivered, isPaused };
 }
 
 function paused(session: Session, bot: Bot, job: StoredJob, reason: (text: Texts) => string): StoredJob {
@@ -117,7 +152,7 @@ function startChild(
   const { dailyTokens: limit, timeoutSeconds } = bot.settings.jobs;
   const { id, kind, model, tainted } = job;
   const day = utcDay(now);
-  const due = { ...given, day, isOwnerAlone: caller.role === "owner" && session.chat.kind === "private" };
+  const due = { ...given, day, isOwnerAlone: isOwnerAlone(caller, session.chat) };
   const spent = spentOn(job, day);
   if (spent.tokens >= limit || session.ledger.reachedCap(standing)) {
     // One line a day says as much as one for every due time would.
@@ -133,6 +168,7 @@ function startChild(
     about: job.text,
     text,
     tools,
+    namesTools: Boolean(job.tools?.length),
     model,
     tainted,
     timeoutSeconds,
@@ -146,11 +182,13 @@ function startChild(
 export function startJobRun(
   session: Session,
   standing: Standing,
-  job: StoredJob,
+  stored: StoredJob,
   given: Due,
   now = Date.now(),
 ): StoredJob {
   const { bot } = standing;
+  const job = checkDelivery(session, bot, stored);
+  if (job.isPaused) return job;
   const due = { ...given, isLate: now - given.at > LATE_AFTER };
   if (!isAdmitted(standing) || (job.kind !== "reminder" && !hasRole(standing.caller.role, "member"))) {
     record(session, bot, job, due, "failed", "Whoever made it no longer has the right to run it.");
@@ -159,9 +197,8 @@ export function startJobRun(
       : { ...job, isPaused: true };
   }
   if (job.task === undefined && job.kind !== "reminder") return startChild(session, standing, job, due, now);
-  if (job.task === undefined) deliver(session, bot, job, due, job);
   record(session, bot, job, due, job.task === undefined ? "done" : "skipped");
-  return job;
+  return job.task === undefined ? deliver(session, bot, job, due, job) : job;
 }
 
 function afterFailure(session: Session, bot: Bot, job: StoredJob, due: Due, result: TaskResult): StoredJob {
@@ -188,10 +225,11 @@ function afterAnswer(session: Session, bot: Bot, job: StoredJob, due: Due, resul
   const alert = { at: due.at, text: ellipsize(result.text, ALERTS.length) };
   const { alerts = [] } = job;
   if (alerts.some((earlier) => gistOf(earlier.text) === gistOf(alert.text))) return job;
-  deliver(session, bot, job, due, result);
-  if (job.kind !== "heartbeat") return job;
+  const isLate = due.isLate || (result.startedAt ?? 0) - due.at > LATE_AFTER;
+  const sent = deliver(session, bot, job, { ...due, isLate }, result);
+  if (job.kind !== "heartbeat") return sent;
   // The next beat reads this alert.
-  return { ...job, alerts: [...alerts, alert].slice(-ALERTS.kept), tainted: job.tainted || result.tainted };
+  return { ...sent, alerts: [...alerts, alert].slice(-ALERTS.kept), tainted: job.tainted || result.tainted };
 }
 
 export function jobRunEnded(
@@ -207,9 +245,13 @@ export function jobRunEnded(
   const job = { ...stored, task: undefined, spent: { ...spent, tokens: spent.tokens + tokens } };
   if (status === "capped") session.jobs.save(capped(session, bot, job, spent.day));
   else if (isFailure(status)) session.jobs.save(afterFailure(session, bot, job, due, result));
-  else
+  else {
+    const answered = status === "done" ? afterAnswer(session, bot, job, due, result) : job;
+    // A single run that was paused meanwhile has nothing left to resume.
     session.jobs.save({
-      ...(status === "done" ? afterAnswer(session, bot, job, due, result) : job),
+      ...answered,
       failures: 0,
+      isPaused: job.isPaused && !(isOnce(job) && job.nextAt === undefined),
     });
+  }
 }

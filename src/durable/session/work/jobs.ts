@@ -24,6 +24,9 @@ export interface StoredJob extends Delegation {
   task?: number;
   /** Due times in a row whose runs failed. */
   failures: number;
+  /** When it last sent something, and how many such messages in a row could never be delivered. */
+  sentAt?: number;
+  undelivered?: number;
   /** Its counted tokens on a day, and whether the chat has been told that a cap stopped it. */
   spent?: { day: string; tokens: number; isTold?: boolean };
   /** Of the heartbeat: when it last beat, and what it has lately said. */

@@ -17,10 +17,16 @@ export interface Order {
   /** Its first message, framed. */
   text: string;
   tools: string[];
+  /** Whether they were asked for by name. */
+  namesTools: boolean;
   timeoutSeconds: number;
   /** What is left of its job's daily cap, and what the chat has used of its own. */
   budget?: { used: number; limit: number };
   chatSpent: number;
+  /** What its person had used by then, to tell what its siblings use. */
+  personSpent: number;
+  /** Owners have lanes of their own, so that nobody keeps them waiting. */
+  byOwner: boolean;
 }
 
 export interface TaskResult {
@@ -32,6 +38,7 @@ export interface TaskResult {
   /** Set if the failure may pass, and nothing had been done yet. */
   mayRetry?: boolean;
   tainted: boolean;
+  startedAt?: number;
   tokens: number;
   /** Those that count against the chat's cap. */
   chatTokens: number;

@@ -19,6 +19,8 @@ export interface Task {
   number: number;
   kind: TaskKind;
   label: string;
+  /** Whether outside text may be behind its label. */
+  tainted: boolean;
   sender: Sender;
   messageId?: string;
   spawnedAt: number;
