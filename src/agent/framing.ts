@@ -53,18 +53,23 @@ export function imageNote({ id, description }: StoredImage, canLookAgain: boolea
 /** Where a message starts, and where a run of asides ends. Nobody else can write such a line. */
 const BOUNDARY = /^(?=\[meta |\[note End of the context\.\])/m;
 
-/** Framed text without one identity's messages, and without quotes of them. `removed` is what went. */
+/** What a job has sent, up to the next message or note. */
+const JOB_NOTE = /^\[note At .* job \d+ of (\S+) sent this to the chat:\](?:\n(?!\[(?:meta|note) ).*)*/gm;
+
+/** Framed text without one identity's messages, quotes of them, and what their jobs sent. `removed` has the messages. */
 export function withoutMessagesOf(identity: string, text: string): { kept: string; removed: string } {
   const removed: string[] = [];
   const reply = ` replying_to=${JSON.stringify(identity)}`;
-  const kept = text.split(BOUNDARY).map((message) => {
+  const erased = frameNote("A message was erased here.");
+  const rest = text.replace(JOB_NOTE, (note, maker) => (maker === identity ? erased : note));
+  const kept = rest.split(BOUNDARY).map((message) => {
     const [header = ""] = message.startsWith("[meta ") ? message.split("\n", 1) : [];
     if (/^\[meta time="[^"]*" from=(\S+) /.exec(header)?.[1] !== identity) {
       const at = header.indexOf(reply);
       return at === -1 ? message : `${header.slice(0, at)}]${message.slice(header.length)}`;
     }
     removed.push(message);
-    return `${frameNote("A message was erased here.")}\n`;
+    return `${erased}\n`;
   });
   return { kept: kept.join(""), removed: removed.join("") };
 }

@@ -1,7 +1,6 @@
-import { and, eq, gt, isNotNull, lt, lte, notInArray, or, type SQL, sql } from "drizzle-orm";
+import { and, eq, isNotNull, lte, or, type SQL, sql } from "drizzle-orm";
 import type { Database } from "./database.ts";
-import { listOf } from "./lists.ts";
-import { erasures, tasks } from "./tables/work.ts";
+import { erasures } from "./tables/work.ts";
 
 export type Erasure = typeof erasures.$inferSelect;
 
@@ -55,14 +54,4 @@ export async function advanceErasure(
 
 export async function closeErasure(database: Database, erasure: Erasure): Promise<void> {
   await database.delete(erasures).where(isUnchanged(erasure));
-}
-
-/** Marks a session's tasks to be erased, except those with these ids. */
-export async function expireTasksBut(database: Database, session: string, spared: string[]): Promise<void> {
-  // "0" is the character after "/".
-  const isItsOwn = and(gt(tasks.id, `${session}/`), lt(tasks.id, `${session}0`));
-  await database
-    .update(tasks)
-    .set({ label: "", fault: null, queuedAt: 0 })
-    .where(and(isItsOwn, notInArray(tasks.id, listOf(spared))));
 }

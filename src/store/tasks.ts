@@ -8,13 +8,16 @@ import {
   gte,
   inArray,
   isNotNull,
+  isNull,
   lt,
+  notInArray,
   or,
   type SQL,
   sql,
 } from "drizzle-orm";
 import type { TaskKind, TaskRecord, TaskStatus } from "nahida-sdk";
 import { type Database, prepared } from "./database.ts";
+import { listOf } from "./lists.ts";
 import { tasks } from "./tables/work.ts";
 
 const { lane: _lane, leasedUntil: _leasedUntil, ...RECORD } = getTableColumns(tasks);
@@ -169,9 +172,17 @@ export function taskMetrics(database: Database, since: number): Promise<TaskMetr
     .groupBy(tasks.kind, tasks.status);
 }
 
-/** Hides a session's tasks, and leaves them for retention to remove with their child sessions. */
-export async function expireTasks(database: Database, session: string): Promise<void> {
-  await database.update(tasks).set({ label: "", fault: null, queuedAt: 0 }).where(ofSession(session));
+/** Hides a session's tasks but for those named, and leaves them for retention to remove with their child sessions. */
+export async function expireTasksBut(
+  database: Database,
+  session: string,
+  spared: { ids: string[]; jobs: number[] },
+): Promise<void> {
+  const isOfOtherJob = or(isNull(tasks.job), notInArray(tasks.job, listOf(spared.jobs)));
+  await database
+    .update(tasks)
+    .set({ label: "", fault: null, queuedAt: 0 })
+    .where(and(ofSession(session), notInArray(tasks.id, listOf(spared.ids)), isOfOtherJob));
 }
 
 export function oldTasks(
@@ -188,5 +199,5 @@ export function oldTasks(
 }
 
 export async function deleteTasks(database: Database, ids: string[]): Promise<void> {
-  await database.delete(tasks).where(sql`id IN (SELECT value FROM json_each(${JSON.stringify(ids)}))`);
+  await database.delete(tasks).where(inArray(tasks.id, listOf(ids)));
 }

@@ -105,3 +105,13 @@ test("S20: an idle week with an empty checklist calls no model; beats are small,
   await tick(bot, 10 * DAY);
   expect(bot.childRequests()).toHaveLength(10);
 });
+
+test("a group that is used only in topics beats in its main topic", async () => {
+  const bot = await startWorkBot({ child: () => "The disk is full." });
+  const topic = { chat: -100, topic: 7 };
+  await write(bot, "- the disk", topic);
+  await bot.send(/\/approve \w+/.exec(await bot.said("/approve", -100))[0], topic);
+  await bot.said("The pending call", -100);
+  await bot.runtime.triggerCron();
+  await bot.said("The disk is full", -100);
+});

@@ -272,7 +272,7 @@ test("a job whose messages keep being refused is paused, and the owners are told
     ({ payload }) => Number(payload.chat_id) === -100 && refuse(400, "Bad Request: message thread not found"),
   );
   expect(await bot.said("cannot be delivered")).toMatch(/^Job 1 \(…\) in telegram:-100:7 is paused/);
-  expect((await bot.api("GET", "/sessions/telegram:-100:7/jobs")).jobs).toMatchObject([{ isPaused: true }]);
+  expect((await bot.api("GET", "/sessions/telegram:-100:7/jobs")).items).toMatchObject([{ isPaused: true }]);
 });
 
 test("another person's reminder stays out of a run that is under way", async () => {
@@ -283,8 +283,55 @@ test("another person's reminder stays out of a run that is under way", async () 
   await bot.ask("/cron add in 1s | GUEST WORDS", { chat: -100, from: GUEST });
   await bot.said("⏰", -100);
   tool.resolve("acted");
-  await bot.said("results: acted", -100);
+  await bot.settled("telegram:-100");
+  expect(bot.model.requests).toHaveLength(2);
   expect(JSON.stringify(bot.model.requests)).not.toContain("GUEST WORDS");
   await bot.ask("and?", { chat: -100 });
   expect(bot.model.requests.at(-1).lastUserText).toMatch(/job 1 of telegram:3 sent.*\nGUEST WORDS/);
+});
+
+test("/reset spares a job's run that is under way, and its history", async () => {
+  const answer = Promise.withResolvers();
+  const bot = await startWorkBot({ child: () => answer.promise });
+  await bot.ask(prompt("in 1s", "look"));
+  await until(() => expect(bot.childRequests()).toHaveLength(1));
+  await bot.ask("/reset");
+  await bot.statuses(["running"]);
+  answer.resolve("looked");
+  await bot.said("looked");
+});
+
+test("a guest's erasure takes their reminders out of a group, and leaves other people's job history", async () => {
+  const bot = await startWorkBot();
+  const group = { chat: -100 };
+  await bot.ask("/cron add in 1s | GUEST WORDS", { ...group, from: GUEST });
+  await bot.said("⏰ GUEST", -100);
+  await bot.ask("/cron add every 1s | the owner's", group);
+  await bot.said("⏰ the owner", -100);
+  await bot.api("PATCH", "/sessions/telegram:-100/jobs/2", { isPaused: true });
+  await bot.ask("one", group);
+  expect(bot.model.requests.at(-1).lastUserText).toContain("GUEST WORDS");
+
+  await bot.api("DELETE", `/people/telegram:${GUEST}`);
+  await bot.runtime.triggerCron();
+  await until(async () =>
+    expect(new Set((await bot.ledger()).map((task) => task.job))).toEqual(new Set([2])),
+  );
+  await bot.ask("two", group);
+  const request = JSON.stringify(bot.model.requests.at(-1).messages);
+  expect(request).not.toContain("GUEST WORDS");
+  expect(request).toContain("the owner's");
+});
+
+test("a topic's jobs rest while the bot is out of the group, and go on when it is back", async () => {
+  const bot = await startWorkBot();
+  const hasLeft = async () =>
+    (await bot.sql("telegram:-100:7", "SELECT json ->> 'hasLeft' AS out FROM state"))[0].out;
+  await bot.ask("/cron add every 1s | tick", { chat: -100, topic: 7 });
+  await until(async () => expect(await bot.d1("SELECT 1 FROM sessions")).toHaveLength(1));
+  await bot.post(bot.telegram.membership({ chat: -100, from: OWNER, status: "kicked" }));
+  expect(await hasLeft()).toBe(1);
+  const sent = bot.texts(-100).length;
+  await bot.post(bot.telegram.membership({ chat: -100, from: OWNER, status: "member" }));
+  await until(() => expect(bot.texts(-100).length).toBeGreaterThan(sent));
 });

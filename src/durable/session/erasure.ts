@@ -2,12 +2,11 @@ import type { Sender } from "nahida-sdk";
 import type { UserEntry } from "../../agent/entries.ts";
 import { frameNote, withoutMessagesOf } from "../../agent/framing.ts";
 import { identityOf } from "../../core/access.ts";
-import { expireTasksBut } from "../../store/erasures.ts";
 import { readTexts } from "../../store/fact-vectors.ts";
+import { expireTasksBut } from "../../store/tasks.ts";
 import { dropUnconsolidated } from "./memory/consolidation.ts";
 import { stopWork } from "./run/stop.ts";
 import type { Session } from "./session.ts";
-import type { Task } from "./work/tasks.ts";
 
 /** The last id in a note's line. Anyone can type the id of another's file, or name a file after it. */
 const NOTED_BLOB = /^\[note [^\n]*\b((?:text|file|img)_[a-z0-9]{8})\b/gm;
@@ -18,12 +17,18 @@ function dropNotes({ inbox }: Session, isMeant: (sender: Sender) => boolean): vo
     if (row.item.type === "note" && isMeant(row.item.sender)) inbox.remove(row);
 }
 
-/** Child sessions hold parts of the history, so they go with it, at the next cron tick. */
-async function eraseChildren(session: Session, spared: Task[] = []): Promise<void> {
+/**
+ * Child sessions hold parts of the history, so they go with it, at the next cron tick. Those that are still at
+ * work stay, as do the runs of jobs that are left.
+ */
+async function eraseChildren(session: Session): Promise<void> {
   if (session.state.counters.tasks === 0) return;
   await session.reports.work();
-  const ids = spared.map(({ number }) => `${session.id}/${number}`);
-  await expireTasksBut(await session.database(), session.id, ids);
+  const running = session.tasks.all().filter(({ status }) => status === "running");
+  await expireTasksBut(await session.database(), session.id, {
+    ids: running.map(({ number }) => `${session.id}/${number}`),
+    jobs: session.jobs.all().map(({ id }) => id),
+  });
 }
 
 /** While no run is under way. */
@@ -33,7 +38,7 @@ export async function eraseHistory(session: Session): Promise<void> {
     dropUnconsolidated(session);
     session.asides.erase();
     session.outbox.forgetUndelivered();
-    session.tasks.erase(() => true);
+    session.tasks.erase(({ job }) => !job || !session.jobs.get(job.id));
     dropNotes(session, () => true);
   });
   await session.blobs.deleteAll();
@@ -122,11 +127,8 @@ export async function eraseFromGroup(session: Session, identities: string[]): Pr
   });
   if (session.state.run) stopWork(session, isTheirs);
   session.watchdog.tick();
-  if (blobs) {
-    await session.blobs.delete(blobs);
-    const running = tasks.all().filter(({ status }) => status === "running");
-    await eraseChildren(session, running);
-  }
+  if (blobs) await session.blobs.delete(blobs);
+  await eraseChildren(session);
   await dropRecallsOfGoneFacts(session);
 }
 

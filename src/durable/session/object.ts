@@ -7,7 +7,7 @@ import { type Env, sessionFor } from "../env.ts";
 import { attend, type Matter, type Question } from "./admin/desk.ts";
 import { eraseChat, eraseFromGroup, windUp } from "./erasure.ts";
 import { accept, rememberLanguage, skipRefused } from "./intake/accept.ts";
-import { applyChange } from "./intake/changes.ts";
+import { applyChange, passToTopics } from "./intake/changes.ts";
 import { Doorstep, redeem, secretCodeIn } from "./intake/strangers.ts";
 import type { Notice } from "./sending/outbox.ts";
 import { decision } from "./sending/owners.ts";
@@ -134,10 +134,11 @@ export class SessionDurableObject extends DurableObject<Env> {
     return session && manageJobs(session, request);
   }
 
-  /** From the cron trigger, to a chat that has a checklist. */
-  async beat(checklists: Checklist[], at: number): Promise<void> {
-    const session = this.#entered();
-    if (session) await beat(session, checklists, at);
+  /** From the cron trigger, to a chat that has a checklist. One that is used only in topics has no session yet. */
+  async beat(chat: Chat, checklists: Checklist[], at: number): Promise<void> {
+    const session = this.#existing() ?? this.#create(chat);
+    session.watchdog.enter();
+    await beat(session, checklists, at);
   }
 
   /** From the cron trigger, when the directory has it overdue. False if it no longer belongs there. */
@@ -207,6 +208,7 @@ export class SessionDurableObject extends DurableObject<Env> {
   async #change(change: ChatChange): Promise<void> {
     const session = this.#entered();
     if (session) await applyChange(session, change);
+    await passToTopics(this.env, change);
   }
 
   #existing(): Session | undefined {

@@ -1,3 +1,4 @@
+import type { Chat } from "nahida-sdk";
 import { hasItems } from "../../agent/briefs.ts";
 import { PERSON_SPACE, sessionIdOf } from "../../core/access.ts";
 import type { Bot } from "../../host/bot.ts";
@@ -5,16 +6,16 @@ import { privateChatOf } from "../../host/channels.ts";
 import { type Checklist, listChecklists } from "../../store/checklists.ts";
 import { openDatabase } from "../../store/database.ts";
 import { freshBot } from "../current-bot.ts";
-import type { Env } from "../env.ts";
+import { type Env, sessionFor } from "../env.ts";
 
 /** An invocation may call other objects 1,000 times, and the chores need their share. */
 const MAX_CHATS = 300;
 
 /** A person's checklist beats in the chat that they wrote it from, and a group's in its main topic. */
-function sessionOf(bot: Bot, { space, writtenBy }: Checklist): string | undefined {
-  if (!space.startsWith(PERSON_SPACE)) return space.slice(space.indexOf(":") + 1);
-  const chat = privateChatOf(bot, writtenBy);
-  return chat && sessionIdOf(chat);
+function chatOf(bot: Bot, { space, writtenBy }: Checklist): Chat | undefined {
+  if (space.startsWith(PERSON_SPACE)) return privateChatOf(bot, writtenBy);
+  const [, channel = "", ...id] = space.split(":");
+  return { channel, id: id.join(":"), kind: "group" };
 }
 
 /** Calls on each chat whose checklist has an item. The chat knows whether it is time. */
@@ -22,15 +23,19 @@ export async function beatChats(env: Env, at: number): Promise<void> {
   const bot = await freshBot(env);
   if (bot.settings.heartbeat.everyMinutes === 0) return;
   const checklists = (await listChecklists(openDatabase(env.DB))).filter(({ content }) => hasItems(content));
-  const chats = [...Map.groupBy(checklists, (checklist) => sessionOf(bot, checklist))];
-  if (chats.length > MAX_CHATS) bot.log.warn("heartbeat.crowded", { chats: chats.length, served: MAX_CHATS });
+  const chats = new Map<string, { chat: Chat; own: Checklist[] }>();
+  for (const checklist of checklists) {
+    const chat = chatOf(bot, checklist);
+    if (!chat) continue;
+    const session = sessionIdOf(chat);
+    chats.set(session, { chat, own: [...(chats.get(session)?.own ?? []), checklist] });
+  }
+  if (chats.size > MAX_CHATS) bot.log.warn("heartbeat.crowded", { chats: chats.size, served: MAX_CHATS });
   await Promise.all(
-    chats.slice(0, MAX_CHATS).map(
-      ([session, own]) =>
-        session &&
-        env.SESSIONS.getByName(session)
-          .beat(own, at)
-          .catch((error: unknown) => bot.log.warn("heartbeat.failed", { session, error })),
+    [...chats].slice(0, MAX_CHATS).map(([session, { chat, own }]) =>
+      sessionFor(env, chat, bot.settings)
+        .beat(chat, own, at)
+        .catch((error: unknown) => bot.log.warn("heartbeat.failed", { session, error })),
     ),
   );
 }

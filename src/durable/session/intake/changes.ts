@@ -1,6 +1,10 @@
 import type { ChatChange } from "nahida-sdk";
 import { groupIdOf } from "../../../core/access.ts";
+import { openDatabase } from "../../../store/database.ts";
+import { listSessions } from "../../../store/directory.ts";
 import { changeGroup } from "../../../store/groups.ts";
+import { recentBot } from "../../current-bot.ts";
+import { type Env, sessionFor } from "../../env.ts";
 import { stopWork } from "../run/stop.ts";
 import type { Session } from "../session.ts";
 
@@ -35,4 +39,22 @@ export async function applyChange(session: Session, change: ChatChange): Promise
         if (task.messageId) session.tasks.save({ ...task, messageId: undefined });
     });
   }
+}
+
+/** An invocation may call other objects 1,000 times. A topic beyond these finds out when it next sends or receives. */
+const MAX_TOPICS = 500;
+
+/** A channel says once for the whole chat that the bot was put out, or let back in. */
+export async function passToTopics(env: Env, change: ChatChange): Promise<void> {
+  const { chat } = change;
+  if (chat.topic || change.type === "moved") return;
+  const main = groupIdOf(chat);
+  const { settings } = await recentBot(env);
+  const listed = await listSessions(openDatabase(env.DB), [main], MAX_TOPICS);
+  const topics = listed.flatMap(({ id }) =>
+    id === main ? [] : [{ ...chat, topic: id.slice(main.length + 1) }],
+  );
+  await Promise.all(
+    topics.map((topic) => sessionFor(env, topic, settings).receive({ ...change, chat: topic })),
+  );
 }

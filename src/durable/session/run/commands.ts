@@ -8,7 +8,7 @@ import {
   type Reply,
   TimeoutError,
 } from "nahida-sdk";
-import { identityOf } from "../../../core/access.ts";
+import { identityOf, isOwnerAlone } from "../../../core/access.ts";
 import { nearest } from "../../../core/nearest.ts";
 import { withTimeout } from "../../../core/time.ts";
 import {
@@ -104,8 +104,9 @@ async function answer(
     if (error instanceof InputError || error instanceof PermissionDenied) return cause;
     session.log.error("command.failed", { command: command.name, error });
     if (error instanceof TimeoutError) return text.commandTimedOut(typed);
-    const isOwnerAlone = caller.role === "owner" && chat.kind === "private";
-    return isOwnerAlone ? `${text.commandFailed(typed)}\n\n${text.cause(cause)}` : text.commandFailed(typed);
+    return isOwnerAlone(caller, chat)
+      ? `${text.commandFailed(typed)}\n\n${text.cause(cause)}`
+      : text.commandFailed(typed);
   }
 }
 

@@ -1,6 +1,7 @@
 import { escapeMarkdown, explain, inlineCode, ModelError } from "nahida-sdk";
 import type { Ending } from "../../../agent/loop.ts";
 import { CAP_SETTINGS } from "../../../agent/spending.ts";
+import { isOwnerAlone } from "../../../core/access.ts";
 import { ellipsize } from "../../../core/clip.ts";
 import type { Texts } from "../../../core/texts.ts";
 import { DAY, HOUR, localTime, utcDay } from "../../../core/time.ts";
@@ -34,8 +35,8 @@ export function textsOf({ session, standing }: LiveRun): Texts {
   return session.texts(standing.bot, standing.sender);
 }
 
-function isOwnerAlone({ session, standing }: LiveRun): boolean {
-  return standing.caller.role === "owner" && session.chat.kind === "private";
+function isForOwnerAlone({ session, standing }: LiveRun): boolean {
+  return isOwnerAlone(standing.caller, session.chat);
 }
 
 /** Keeps the run's rows out of later requests, where the provider would refuse them again. */
@@ -77,7 +78,7 @@ function tellAnswer(run: LiveRun, ending: Ending): void {
 
 function tellNoModel(run: LiveRun): void {
   const text = textsOf(run);
-  const problems = isOwnerAlone(run) ? run.standing.bot.models.problems.map(escapeMarkdown) : [];
+  const problems = isForOwnerAlone(run) ? run.standing.bot.models.problems.map(escapeMarkdown) : [];
   say(run, text.noModel, ...problems, text.addModel);
 }
 
@@ -90,8 +91,8 @@ function tellCap(run: LiveRun, { cap }: CapReached): void {
   const timeZone = session.timeZone(standing.bot);
   const renewal = `${localTime(Math.ceil(now / DAY) * DAY, timeZone).slice(0, 16)} (${escapeMarkdown(timeZone)})`;
   const fix = (their: Texts): string => their.raiseCap(CAP_SETTINGS[cap.scope]);
-  say(run, `${text.capReached[cap.scope]} ${text.capRenews(renewal)}`, isOwnerAlone(run) && fix(text));
-  if (isOwnerAlone(run) || (cap.scope !== "bot" && cap.scope !== "others")) return;
+  say(run, `${text.capReached[cap.scope]} ${text.capRenews(renewal)}`, isForOwnerAlone(run) && fix(text));
+  if (isForOwnerAlone(run) || (cap.scope !== "bot" && cap.scope !== "others")) return;
   session.outbox.tellOwners(notice(`told:${key}`, (their) => `${their.capReached[cap.scope]} ${fix(their)}`));
 }
 
@@ -104,8 +105,8 @@ function tellFailure(run: LiveRun, error: unknown): void {
 
   const text = textsOf(run);
   const cause = escapeMarkdown(causeOf(run, error));
-  say(run, kind ? text.modelFailed[kind] : text.runFailed, isOwnerAlone(run) && text.cause(cause));
-  if (isOwnerAlone(run)) return;
+  say(run, kind ? text.modelFailed[kind] : text.runFailed, isForOwnerAlone(run) && text.cause(cause));
+  if (isForOwnerAlone(run)) return;
   const key = `fault:${kind}:${Math.floor(Date.now() / HOUR)}`;
   session.outbox.tellOwners(
     notice(key, (their) => `${their.faultIn(inlineCode(session.id))}\n\n${their.cause(cause)}`),
