@@ -16,6 +16,14 @@ const job = z.object({
 const when = z.string().describe("`in 20m`, `09:00`, `2030-03-01 09:00`, `every 2h` or a cron expression.");
 const timeZone = z.string().optional().describe("An IANA name. A new job's defaults to its chat's.");
 
+export const listAllJobs = defineRoute({
+  method: "get",
+  path: "/jobs",
+  summary: "The jobs of all sessions, by session. A page may be short and still have a next",
+  input: z.strictObject(paging),
+  output: page(job.extend({ session: z.string(), sessionName: z.string() })),
+});
+
 export const listJobs = defineRoute({
   method: "get",
   path: "/sessions/:session/jobs",
