@@ -22,6 +22,7 @@ const TSC = "node_modules/typescript/bin/tsc";
 const TASKS = new Map([
   ["test", (args) => [["node_modules/vitest/vitest.mjs", "run", ...args]]],
   ["demo", (args) => [["scripts/demo.ts", ...args]]],
+  ["pack-sdk", (args) => [["scripts/pack-sdk.ts", ...args]]],
   ["bench", (args) => [["bench/main.ts", ...args]]],
   [
     "check",

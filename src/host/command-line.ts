@@ -4,9 +4,10 @@ import {
   type Chat,
   type Command,
   type CommandSummary,
-  hasRole,
   type Language,
+  mayUse,
   type Role,
+  summaryOf,
 } from "nahida-sdk";
 import type { Settings } from "../core/settings/schema.ts";
 import type { Bot } from "./bot.ts";
@@ -48,28 +49,13 @@ export function findCommand(line: string, { settings: { commands }, registry }: 
   };
 }
 
-export function leastRole(command: Command, kind: Chat["kind"]): Role | "admin" {
-  return (kind === "group" ? command.groupRole : undefined) ?? command.role ?? "owner";
-}
-
-type Rights = Pick<Caller, "role" | "isGroupAdmin">;
-
-export function mayUse(
-  command: Command,
+export function usableCommands(
+  { registry }: Bot,
   kind: Chat["kind"],
-  { role, isGroupAdmin = false }: Rights,
-): boolean {
-  const least = leastRole(command, kind);
-  return least === "admin" ? isGroupAdmin || role === "owner" : hasRole(role, least);
-}
-
-export function usableCommands({ registry }: Bot, kind: Chat["kind"], rights: Rights): Command[] {
+  rights: Pick<Caller, "role" | "isGroupAdmin">,
+): Command[] {
   const commands = new Set([...registry.commands.values()].map(({ item }) => item));
   return [...commands].filter((command) => mayUse(command, kind, rights));
-}
-
-export function summaryOf({ name, description }: Command, language: Language): CommandSummary {
-  return { name, description: typeof description === "string" ? description : description[language] };
 }
 
 /** A channel's menu sends `/name`, so a channel with another prefix gets an empty one. */

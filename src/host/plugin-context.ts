@@ -1,8 +1,14 @@
-import { type Fetch, guardFetch, PermissionDenied, type Plugin, type PluginContext } from "nahida-sdk";
+import {
+  type Fetch,
+  guardFetch,
+  isPublicAddress,
+  PermissionDenied,
+  type Plugin,
+  type PluginContext,
+} from "nahida-sdk";
 import type { Log } from "../core/log.ts";
 import type { Bot } from "./bot.ts";
 import { namesHost } from "./network-rules.ts";
-import { isPublicAddress } from "./public-addresses.ts";
 
 /** Where a plugin's call is being made: in a session, or in a request to the Worker. */
 export interface Surroundings {

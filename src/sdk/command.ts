@@ -1,4 +1,4 @@
-import type { Reply, Role } from "./chat.ts";
+import { type Caller, type Chat, hasRole, type Reply, type Role } from "./chat.ts";
 import type { CallContext } from "./context.ts";
 import type { Language } from "./texts.ts";
 
@@ -41,4 +41,26 @@ export interface Command<Config = unknown> {
   timeoutSeconds?: number;
   /** `args` is the trimmed text after the name. */
   run(args: string, context: CommandContext<Config>): CommandResult | Promise<CommandResult>;
+}
+
+/** @example leastRole(command, "group") // "admin" */
+export function leastRole(command: Command, kind: Chat["kind"]): Role | "admin" {
+  return (kind === "group" ? command.groupRole : undefined) ?? command.role ?? "owner";
+}
+
+type Rights = Pick<Caller, "role" | "isGroupAdmin">;
+
+/** @example mayUse(command, chat.kind, caller) */
+export function mayUse(
+  command: Command,
+  kind: Chat["kind"],
+  { role, isGroupAdmin = false }: Rights,
+): boolean {
+  const least = leastRole(command, kind);
+  return least === "admin" ? isGroupAdmin || role === "owner" : hasRole(role, least);
+}
+
+/** @example summaryOf(command, "zh") */
+export function summaryOf({ name, description }: Command, language: Language): CommandSummary {
+  return { name, description: typeof description === "string" ? description : description[language] };
 }

@@ -16,6 +16,7 @@ export * from "./nodes.ts";
 export * from "./permissions.ts";
 export * from "./plugin.ts";
 export * from "./provider.ts";
+export * from "./public-addresses.ts";
 export * from "./registrations.ts";
 export * from "./services.ts";
 export * from "./sessions.ts";

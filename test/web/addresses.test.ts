@@ -7,7 +7,7 @@ import * as fc from "fast-check";
 import { expect, onTestFinished, test } from "vitest";
 import { startRuntime } from "../../src/cli/runtime.ts";
 import { readWranglerConfig } from "../../src/cli/wrangler-config.ts";
-import { isPublicAddress } from "../../src/host/public-addresses.ts";
+import { isPublicAddress } from "../../src/sdk/public-addresses.ts";
 
 const isPublic = (host) => isPublicAddress(new URL(`http://${host}/`));
 

@@ -4,22 +4,17 @@ import {
   explain,
   InputError,
   inlineCode,
+  leastRole,
+  mayUse,
   PermissionDenied,
   type Reply,
+  summaryOf,
   TimeoutError,
 } from "nahida-sdk";
 import { identityOf, isOwnerAlone } from "../../../core/access.ts";
 import { nearest } from "../../../core/nearest.ts";
 import { withTimeout } from "../../../core/time.ts";
-import {
-  findCommand,
-  leastRole,
-  mayUse,
-  menuOf,
-  prefixOf,
-  summaryOf,
-  usableCommands,
-} from "../../../host/command-line.ts";
+import { findCommand, menuOf, prefixOf, usableCommands } from "../../../host/command-line.ts";
 import { driverError } from "../../../store/database.ts";
 import { callContext } from "../services/call-context.ts";
 import { withAdminRights } from "../services/people.ts";

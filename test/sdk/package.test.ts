@@ -1,0 +1,62 @@
+import {
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { SDK_VERSION } from "nahida-sdk";
+import { afterAll, beforeAll, expect, test } from "vitest";
+import { scaffoldPlugin } from "../../src/cli/plugin/new.ts";
+import { installScaffold, readJson, run } from "./author.ts";
+
+const home = realpathSync(mkdtempSync(join(tmpdir(), "nahida-author-")));
+const folder = join(home, "我的 plugins", "nahida-plugin-tea-time");
+
+beforeAll(async () => {
+  expect(await scaffoldPlugin(folder)).toEqual({ id: "tea-time", path: folder });
+  await installScaffold(folder);
+});
+afterAll(() => rmSync(home, { recursive: true, force: true }));
+
+test("the SDK installs alone, as JavaScript with types", () => {
+  const sdk = join(folder, "node_modules/nahida-sdk");
+  expect(realpathSync(sdk)).toBe(sdk);
+  expect(readJson(sdk, "package.json").version).toBe(SDK_VERSION);
+  expect(readdirSync(sdk).sort()).toEqual(["LICENSE", "README.md", "dist", "package.json"]);
+  expect(existsSync(join(folder, "node_modules/nahida-bot"))).toBe(false);
+});
+
+test("it runs with no loader", async () => {
+  const readme = readFileSync(join(folder, "node_modules/nahida-sdk/README.md"), "utf8");
+  const [, code] = /```ts\n(.*?)```/s.exec(readme);
+  writeFileSync(join(folder, "readme.mjs"), code.replace(/(await .*);/, "console.log($1);"));
+  expect(await run(folder, "node readme.mjs")).toBe("Pong.\n");
+});
+
+test("a new plugin passes its own test", async () => {
+  expect(await run(folder, "npm test")).toMatch(/pass 2\n/);
+  expect(readFileSync(join(folder, "index.ts"), "utf8")).toContain('name: "tea_time_greet"');
+});
+
+test("the packed types accept a new plugin, and catch a mistake", async () => {
+  const source = readFileSync(join(folder, "index.ts"), "utf8");
+  writeFileSync(join(folder, "wrong.ts"), source.replace("config.greeting", "config.greting"));
+  const failure = await run(folder, "npm run check").catch((error) => error.message);
+  expect(failure.match(/^\S+\.ts\(.*/gm)).toEqual([expect.stringMatching(/^wrong\.ts.*greting/)]);
+});
+
+test("a folder that is in use, or whose name is no id, is refused and left as it is", async () => {
+  const used = join(home, "used");
+  mkdirSync(used);
+  writeFileSync(join(used, "index.ts"), "mine");
+  await expect(scaffoldPlugin(used)).rejects.toThrow("is in use");
+  await expect(scaffoldPlugin(join(home, "My Plugin"))).rejects.toThrow("cannot be a plugin's id");
+  expect(readdirSync(used)).toEqual(["index.ts"]);
+  expect(existsSync(join(home, "My Plugin"))).toBe(false);
+});
