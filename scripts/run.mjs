@@ -28,7 +28,7 @@ const TASKS = new Map([
     "check",
     (args) => [
       ["node_modules/@biomejs/biome/bin/biome", "check", "--error-on-warnings", ...args],
-      ...[".", "src/cli", "src/node", "bench/workers"].map((project) => [TSC, "-p", project]),
+      ...[".", "src/cli", "src/node", "examples", "bench/workers"].map((project) => [TSC, "-p", project]),
     ],
   ],
 ]);

@@ -22,7 +22,8 @@ export interface RouteAuth {
 
 /**
  * `POST /webhooks/<path>`. The host checks the secret and the size of the body before `handle` runs, and
- * answers 200 when it resolves and 503 when it rejects. A Worker has 10 ms of CPU here: parse and pass on.
+ * answers 200 when it resolves, 400 with the message of an `InputError`, and 503 for any other rejection.
+ * A Worker has 10 ms of CPU here: parse and pass on.
  */
 export interface Webhook<Config = unknown> {
   path: string;

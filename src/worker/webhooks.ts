@@ -1,5 +1,5 @@
 import { Hono } from "hono";
-import type { Webhook } from "nahida-sdk";
+import { InputError, type Webhook } from "nahida-sdk";
 import { withTimeout } from "../core/time.ts";
 import { lastPlugins, logOf, recentBot } from "../durable/current-bot.ts";
 import type { Env } from "../durable/env.ts";
@@ -34,6 +34,7 @@ export const webhooks = new Hono<{ Bindings: Env; Variables: { webhook: Owned<We
         item.handle(body, inboundContext(c.env, bot, plugin, signal)),
       );
     } catch (error) {
+      if (error instanceof InputError) throw error;
       logOf(c.env).error("webhook.failed", { path: item.path, error: driverError(error) });
       throw new HttpError(503, "not_stored", "The event could not be stored. Deliver it again.");
     }

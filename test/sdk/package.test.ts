@@ -1,4 +1,5 @@
 import {
+  cpSync,
   existsSync,
   mkdirSync,
   mkdtempSync,
@@ -13,7 +14,9 @@ import { join } from "node:path";
 import { SDK_VERSION } from "nahida-sdk";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { scaffoldPlugin } from "../../src/cli/plugin/new.ts";
+import { PACKAGE_ROOT } from "../../src/cli/project.ts";
 import { installScaffold, readJson, run } from "./author.ts";
+import { EXAMPLES } from "./examples.ts";
 
 const home = realpathSync(mkdtempSync(join(tmpdir(), "nahida-author-")));
 const folder = join(home, "我的 plugins", "nahida-plugin-tea-time");
@@ -49,6 +52,14 @@ test("the packed types accept a new plugin, and catch a mistake", async () => {
   writeFileSync(join(folder, "wrong.ts"), source.replace("config.greeting", "config.greting"));
   const failure = await run(folder, "npm run check").catch((error) => error.message);
   expect(failure.match(/^\S+\.ts\(.*/gm)).toEqual([expect.stringMatching(/^wrong\.ts.*greting/)]);
+});
+
+test("each example passes its unit test against the packed SDK", async () => {
+  const examples = join(PACKAGE_ROOT, "examples");
+  expect(readdirSync(examples).filter((name) => !name.includes("."))).toEqual(EXAMPLES.toSorted());
+  for (const name of EXAMPLES) cpSync(join(examples, name), join(folder, name), { recursive: true });
+  const files = EXAMPLES.map((name) => `${name}/index.test.ts`).join(" ");
+  expect(await run(folder, `node --import tsx --test ${files}`)).toMatch(/pass [1-9]\d*\n. fail 0/);
 });
 
 test("a folder that is in use, or whose name is no id, is refused and left as it is", async () => {

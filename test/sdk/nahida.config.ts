@@ -1,0 +1,7 @@
+import { defineConfig } from "nahida-sdk";
+import httpChat from "../../examples/http-chat/index.ts";
+import ollamaNative from "../../examples/ollama-native/index.ts";
+import weather from "../../examples/weather/index.ts";
+import standard from "../../nahida.config.ts";
+
+export default defineConfig({ plugins: [...standard.plugins, weather, ollamaNative, httpChat] });
