@@ -168,7 +168,8 @@ CREATE TABLE `totals` (
 	`day` text PRIMARY KEY NOT NULL,
 	`bot` integer NOT NULL,
 	`others` integer NOT NULL,
-	`counts` text DEFAULT '{}' NOT NULL
+	`counts` text DEFAULT '{}' NOT NULL,
+	`lines` text DEFAULT '' NOT NULL
 ) WITHOUT ROWID;
 --> statement-breakpoint
 CREATE TABLE `usage` (
@@ -203,7 +204,8 @@ CREATE TABLE `sessions` (
 	`name` text NOT NULL,
 	`active_at` integer NOT NULL,
 	`due_at` integer,
-	`undelivered` integer DEFAULT 0 NOT NULL
+	`undelivered` integer DEFAULT 0 NOT NULL,
+	`has_jobs` integer DEFAULT false NOT NULL
 ) WITHOUT ROWID;
 --> statement-breakpoint
 CREATE INDEX `sessions_due` ON `sessions` (`due_at`) WHERE due_at IS NOT NULL;--> statement-breakpoint

@@ -1,4 +1,4 @@
-import { and, desc, eq, inArray, lt } from "drizzle-orm";
+import { and, desc, eq, gt, inArray, lt } from "drizzle-orm";
 import { DAY } from "../core/time.ts";
 import type { Database } from "./database.ts";
 import { audit } from "./tables/audit.ts";
@@ -31,6 +31,11 @@ export function readAudit(
     .where(and(...filters))
     .orderBy(desc(audit.id))
     .limit(limit);
+}
+
+/** The oldest first. */
+export function auditAfter(database: Database, id: number, limit: number): Promise<AuditRow[]> {
+  return database.select().from(audit).where(gt(audit.id, id)).orderBy(audit.id).limit(limit);
 }
 
 /** Deletes a slice of the entries that are past their time. It reads that slice alone, however long the log. */

@@ -1,5 +1,6 @@
 import { gt, type SQL, sql } from "drizzle-orm";
 import { type Database, prepared } from "./database.ts";
+import { MERGED_LINES } from "./happenings.ts";
 import { totals } from "./tables/usage.ts";
 
 /**
@@ -51,8 +52,10 @@ export const MERGED_COUNTS: SQL = sql`json_patch(totals.counts, (
 export const addCounts = prepared((database) =>
   database
     .insert(totals)
-    .select(sql`SELECT ${sql.placeholder("day")}, 0, 0, ${sql.placeholder("counts")} WHERE true`)
-    .onConflictDoUpdate({ target: totals.day, set: { counts: MERGED_COUNTS } })
+    .select(
+      sql`SELECT ${sql.placeholder("day")}, 0, 0, ${sql.placeholder("counts")}, ${sql.placeholder("lines")} WHERE true`,
+    )
+    .onConflictDoUpdate({ target: totals.day, set: { counts: MERGED_COUNTS, lines: MERGED_LINES } })
     .toSQL(),
 );
 

@@ -17,6 +17,7 @@ export const putListing = prepared((database) =>
       activeAt: param("activeAt"),
       dueAt: param("dueAt"),
       undelivered: param("undelivered"),
+      hasJobs: param("hasJobs"),
     })
     .onConflictDoUpdate({
       target: sessions.id,
@@ -25,6 +26,7 @@ export const putListing = prepared((database) =>
         activeAt: sql`excluded.active_at`,
         dueAt: sql`excluded.due_at`,
         undelivered: sql`excluded.undelivered`,
+        hasJobs: sql`excluded.has_jobs`,
       },
     })
     .toSQL(),

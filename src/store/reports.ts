@@ -3,6 +3,7 @@ import type { TaskRecord } from "nahida-sdk";
 import { addCounts, addTo, type Counts, inHourOf } from "./counts.ts";
 import type { Database } from "./database.ts";
 import { type Listing, putListing } from "./directory.ts";
+import { type Happening, linesOf } from "./happenings.ts";
 import { putEndedTask } from "./tasks.ts";
 import { addCharge, type Charge } from "./usage.ts";
 
@@ -13,7 +14,12 @@ export interface Report {
   tasks: TaskRecord[];
   listing?: Listing;
   /** By day. */
-  counts?: Record<string, Counts>;
+  tallies?: Record<string, Tally>;
+}
+
+export interface Tally {
+  counts: Counts;
+  happenings: Happening[];
 }
 
 function countsOf(charge: Charge): Counts {
@@ -21,26 +27,29 @@ function countsOf(charge: Charge): Counts {
   return { ...inHourOf(at, { input, output, cached, cost }), calls: 1, ...(cached > 0 && { cacheHits: 1 }) };
 }
 
-/** Writes reports in one transaction. One that is in already changes nothing, but for counts that have no charge. */
+/** Writes reports in one transaction. One that is in already changes nothing, but for tallies that have no charge. */
 export async function addReports(database: Database, reports: Report[]): Promise<void> {
   // Drizzle's own batch takes no prepared statements.
   const bound = (query: Query, values: object): D1PreparedStatement =>
     database.$client.prepare(query.sql).bind(...fillPlaceholders(query.params, { ...values }));
-  const statements = reports.flatMap(({ charges, tasks, listing, counts = {} }) => [
+  const statements = reports.flatMap(({ charges, tasks, listing, tallies = {} }) => [
     ...charges.flatMap((charge) => {
-      // A day's counts go with its last charge, in a row that is written anyway, and only once.
+      // A day's tally goes with its last charge, in a row that is written anyway, and only once.
       const isLast = charge === charges.findLast(({ day }) => day === charge.day);
-      const all = addTo(countsOf(charge), (isLast && counts[charge.day]) || {});
+      const tally = isLast ? tallies[charge.day] : undefined;
       const values = {
         ...charge,
         byOthers: charge.byOwner ? 0 : charge.counted,
-        counts: JSON.stringify(all),
+        counts: JSON.stringify(addTo(countsOf(charge), tally?.counts ?? {})),
+        lines: linesOf(tally?.happenings ?? []),
       };
       return addCharge(database).map((query) => bound(query, values));
     }),
-    ...Object.entries(counts)
+    ...Object.entries(tallies)
       .filter(([day]) => !charges.some((charge) => charge.day === day))
-      .map(([day, own]) => bound(addCounts(database), { day, counts: JSON.stringify(own) })),
+      .map(([day, { counts, happenings }]) =>
+        bound(addCounts(database), { day, counts: JSON.stringify(counts), lines: linesOf(happenings) }),
+      ),
     ...tasks.map((task) => bound(putEndedTask(database), task)),
     ...(listing ? [bound(putListing(database), listing)] : []),
   ]);

@@ -1,4 +1,4 @@
-import { and, desc, eq, gt, type SQL, type SQLWrapper, sql } from "drizzle-orm";
+import { and, desc, eq, gt, gte, type SQL, type SQLWrapper, sql } from "drizzle-orm";
 import type { Person, Trigger } from "nahida-sdk";
 import type { Database } from "./database.ts";
 import { groups, links, people } from "./tables/access.ts";
@@ -29,7 +29,7 @@ export interface SessionRange extends Omit<Range, "after"> {
 export function pageOfSessions(
   database: Database,
   { before, kind, only, search, limit }: SessionRange,
-): Promise<Omit<typeof sessions.$inferSelect, "dueAt">[]> {
+): Promise<Omit<typeof sessions.$inferSelect, "dueAt" | "hasJobs">[]> {
   const { id, name, activeAt, undelivered } = sessions;
   return database
     .select({ id, kind: sessions.kind, name, activeAt, undelivered })
@@ -43,6 +43,19 @@ export function pageOfSessions(
       ),
     )
     .orderBy(desc(activeAt), desc(id))
+    .limit(limit);
+}
+
+export function sessionsWithJobs(
+  database: Database,
+  from: string,
+  limit: number,
+): Promise<{ id: string; name: string }[]> {
+  return database
+    .select({ id: sessions.id, name: sessions.name })
+    .from(sessions)
+    .where(and(gte(sessions.id, from), eq(sessions.hasJobs, true)))
+    .orderBy(sessions.id)
     .limit(limit);
 }
 

@@ -4,6 +4,7 @@ import type { Usage, UsageGrouping, UsageLine } from "nahida-sdk";
 import { DAY, utcDay } from "../core/time.ts";
 import { MERGED_COUNTS } from "./counts.ts";
 import { type Database, prepared } from "./database.ts";
+import { MERGED_LINES } from "./happenings.ts";
 import { totals, usage } from "./tables/usage.ts";
 
 const MAX_LINES = 100;
@@ -38,7 +39,12 @@ const ADD_CHARGE = {
 };
 const ADD_TOTAL = {
   target: totals.day,
-  set: { bot: plusNew(totals.bot), others: plusNew(totals.others), counts: MERGED_COUNTS },
+  set: {
+    bot: plusNew(totals.bot),
+    others: plusNew(totals.others),
+    counts: MERGED_COUNTS,
+    lines: MERGED_LINES,
+  },
 };
 
 const param = sql.placeholder;
@@ -58,7 +64,8 @@ export const addCharge = prepared((database) => {
   const toTotals = database
     .insert(totals)
     .select(
-      sql`SELECT ${day}, ${param("counted")}, ${param("byOthers")}, ${param("counts")} WHERE NOT EXISTS (${isIn})`,
+      sql`SELECT ${day}, ${param("counted")}, ${param("byOthers")}, ${param("counts")}, ${param("lines")}
+        WHERE NOT EXISTS (${isIn})`,
     )
     .onConflictDoUpdate(ADD_TOTAL);
   const toUsage = database

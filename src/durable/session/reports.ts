@@ -1,9 +1,8 @@
 import { HOUR, MINUTE, SECOND } from "../../core/time.ts";
 import type { Listing } from "../../store/directory.ts";
 import { system } from "../env.ts";
-import { markReported, unreportedCounts } from "./admin/counting.ts";
+import { markReported } from "./admin/counting.ts";
 import type { Session } from "./session.ts";
-import type { State } from "./storage/state.ts";
 import type { Duty } from "./watchdog.ts";
 
 const PER_REPORT = 20;
@@ -28,17 +27,13 @@ export class Reports implements Duty {
     this.#isSwept = true;
   }
 
-  #listed(): (State["listed"] & { undelivered?: number }) | undefined {
-    return this.#session.state.listed;
-  }
-
-  /** Whether the line hides undelivered replies, or the sweep would come too late. A child is watched by its parent. */
+  /** Whether the line hides jobs or undelivered replies, or the sweep would come too late. A child is watched by its parent. */
   #isMisleading(): boolean {
-    const { state, watchdog, outbox } = this.#session;
+    const { state, watchdog, outbox, jobs } = this.#session;
     if (state.child || state.isErased) return false;
-    if (!state.listed || this.#isSwept) return true;
+    if (!state.listed || this.#isSwept || state.listed.hasJobs !== jobs.hasAny()) return true;
     const isAtRest = !state.run && outbox.dueAt() === undefined;
-    if (isAtRest && outbox.undelivered() !== (this.#listed()?.undelivered ?? 0)) return true;
+    if (isAtRest && outbox.undelivered() !== state.listed.undelivered) return true;
     return (state.listed.dueAt ?? Infinity) > Math.max(watchdog.nextWork(), Date.now()) + SLACK;
   }
 
@@ -46,12 +41,12 @@ export class Reports implements Duty {
     const { state } = this.#session;
     const [first, second] = state.ledger.pending;
     if (first && !second && state.run) return first.at + RUN_ENDS_WITHIN;
-    return first || state.endedTasks || unreportedCounts(state) || this.#isMisleading() ? 0 : undefined;
+    return first || state.endedTasks || state.tallies || this.#isMisleading() ? 0 : undefined;
   }
 
   /** A line that is merely out of date goes along when there is a report anyway. */
   #listing(hadTurn: boolean): Listing | undefined {
-    const { id, chat, state, watchdog, outbox } = this.#session;
+    const { id, chat, state, watchdog, outbox, jobs } = this.#session;
     const { listed, peer } = state;
     const now = Date.now();
     const activeAt = !listed || (hadTurn && now - listed.activeAt > HOUR) ? now : listed.activeAt;
@@ -68,6 +63,7 @@ export class Reports implements Duty {
       activeAt,
       dueAt: next === Infinity ? null : Math.max(next, now + SLACK / 2),
       undelivered: outbox.undelivered(),
+      hasJobs: jobs.hasAny(),
     };
   }
 
@@ -76,10 +72,10 @@ export class Reports implements Duty {
     const charges = session.state.ledger.pending.slice(0, PER_REPORT);
     const tasks = session.state.endedTasks?.slice(0, PER_REPORT) ?? [];
     const listing = this.#listing(charges.some((charge) => charge.job === "chat"));
-    const counts = unreportedCounts(session.state);
-    if (charges.length + tasks.length === 0 && !listing && !counts) return;
+    const { tallies } = session.state;
+    if (charges.length + tasks.length === 0 && !listing && !tallies) return;
     const wasSwept = this.#isSwept;
-    await system(session.env).report({ charges, tasks, listing, counts });
+    await system(session.env).report({ charges, tasks, listing, tallies });
     if (wasSwept) this.#isSwept = false;
     session.store.commit(() => {
       const { state } = session;
@@ -87,9 +83,9 @@ export class Reports implements Duty {
       state.ledger.pending = state.ledger.pending.filter((charge) => charge.call > lastCall);
       const left = state.endedTasks?.filter(({ id }) => !tasks.some((task) => task.id === id));
       state.endedTasks = left?.length ? left : undefined;
-      markReported(state, counts);
+      markReported(state, tallies);
       if (!listing) return;
-      const listed = { activeAt: listing.activeAt, dueAt: listing.dueAt, undelivered: listing.undelivered };
+      const { id: _id, kind: _kind, name: _name, ...listed } = listing;
       state.listed = listed;
     });
   }

@@ -1,8 +1,9 @@
-import { DAY, HOUR, MINUTE } from "../../core/time.ts";
+import { DAY, HOUR, MINUTE, utcDay } from "../../core/time.ts";
 import { deleteOldAudit } from "../../store/audit.ts";
 import { type Database, driverError, openDatabase } from "../../store/database.ts";
 import { takeOverdue, unlist } from "../../store/directory.ts";
 import { sweepFiles } from "../../store/file-erasure.ts";
+import { forgetHappenings } from "../../store/happenings.ts";
 import { deleteExpiredRequests } from "../../store/requests.ts";
 import { deleteTasks, oldTasks } from "../../store/tasks.ts";
 import { logOf, recentBot } from "../current-bot.ts";
@@ -43,6 +44,7 @@ const CHORES: Record<string, Chore> = {
   tasks: dropOldTasks,
   files: (env, database) => sweepFiles(database, env.BLOBS),
   audit: (_, database) => deleteOldAudit(database),
+  happenings: (_, database) => forgetHappenings(database, utcDay(Date.now() - DAY)),
   requests: (_, database) => deleteExpiredRequests(database),
 };
 

@@ -11,6 +11,7 @@ import {
 } from "../../store/erasures.ts";
 import { eraseFacts } from "../../store/facts.ts";
 import { eraseFiles } from "../../store/file-erasure.ts";
+import { forgetHappenings } from "../../store/happenings.ts";
 import { erasePeople, identitiesOf } from "../../store/people.ts";
 import { anonymiseUsage } from "../../store/usage.ts";
 import { recentBot } from "../current-bot.ts";
@@ -69,6 +70,7 @@ export async function continueErasure(env: Env, database: Database): Promise<boo
     await advanceErasure(database, erasure, { cursor: "", asked: 0 });
   } else {
     await anonymiseUsage(database, identities, utcDay(erasure.endsAt));
+    await forgetHappenings(database, utcDay(erasure.endsAt));
     await closeErasure(database, erasure);
   }
   return true;

@@ -30,4 +30,6 @@ export const totals = sqliteTable("totals", {
   others: integer().notNull(),
   /** The day's metrics, as JSON. See `Counts`. */
   counts: text().notNull().default("{}"),
+  /** The day's last runs and errors. See `Happening`. */
+  lines: text().notNull().default(""),
 });

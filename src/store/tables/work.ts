@@ -13,6 +13,7 @@ export const sessions = sqliteTable(
     /** When the sweep is to make sure that it is at work. */
     dueAt: integer("due_at"),
     undelivered: integer().notNull().default(0),
+    hasJobs: integer("has_jobs", { mode: "boolean" }).notNull().default(false),
   },
   (table) => [index("sessions_due").on(table.dueAt).where(sql`due_at IS NOT NULL`)],
 );

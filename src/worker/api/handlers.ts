@@ -4,6 +4,7 @@ import { FILES } from "./files.ts";
 import type { Handler } from "./handler.ts";
 import { JOBS } from "./jobs.ts";
 import { LOGIN } from "./login.ts";
+import { LOGS } from "./logs.ts";
 import { MEMORY } from "./memory.ts";
 import { METRICS } from "./metrics.ts";
 import { MODELS } from "./models.ts";
@@ -25,6 +26,7 @@ export const HANDLERS: Handler[] = [
   ...FILES,
   ...JOBS,
   ...LOGIN,
+  ...LOGS,
   ...MEMORY,
   ...METRICS,
   ...MODELS,

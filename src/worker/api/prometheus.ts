@@ -50,6 +50,7 @@ export function exposition(counts: Counts): string {
       "From a message's arrival to the start of its run.",
       histogram(counts, "wait"),
     ),
+    counter("undelivered", "Parts of replies that were given up.", counts.undelivered),
     counter("model_calls", "Calls that were charged.", counts.calls),
     counter(
       "model_failures",

@@ -2,6 +2,7 @@ import type { Output } from "../../api/route.ts";
 import * as routes from "../../api/routes/settings.ts";
 import { maskSecrets } from "../../core/settings/secrets.ts";
 import type { Tree } from "../../core/settings/shape.ts";
+import { audit } from "../../durable/audit.ts";
 import { freshBot, openSaved, readMigrated } from "../../durable/current-bot.ts";
 import type { Env } from "../../durable/env.ts";
 import { draftOf, draftPatch, SettingsConflict, saveDraft } from "../../durable/settings-changes.ts";
@@ -10,7 +11,7 @@ import { openDatabase } from "../../store/database.ts";
 import { readSealed } from "../../store/settings.ts";
 import { NOTHING_KNOWN, readVersions } from "../../store/versions.ts";
 import { HttpError } from "../errors.ts";
-import { handle } from "./handler.ts";
+import { ADMIN, handle } from "./handler.ts";
 
 function show({ settings, saved, pluginSet: { schema } }: Bot): Output<typeof routes.readSettings> {
   return {
@@ -20,12 +21,14 @@ function show({ settings, saved, pluginSet: { schema } }: Bot): Output<typeof ro
   };
 }
 
-function save(env: Env, next: Bot): Promise<Bot> {
-  return saveDraft(env, next).catch((error: unknown) => {
+async function save(env: Env, next: Bot): Promise<Bot> {
+  const bot = await saveDraft(env, next).catch((error: unknown) => {
     throw error instanceof SettingsConflict
       ? new HttpError(409, "conflict", error.message, error.fix)
       : error;
   });
+  await audit(env, { ...ADMIN, event: "settings.saved", subject: `version ${next.saved.version}` });
+  return bot;
 }
 
 export async function savePatch(env: Env, patch: Tree): Promise<Bot> {

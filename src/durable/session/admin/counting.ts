@@ -1,29 +1,31 @@
 import { utcDay } from "../../../core/time.ts";
 import { addTo, type Counts } from "../../../store/counts.ts";
+import { type Happening, LINES } from "../../../store/happenings.ts";
+import type { Tally } from "../../../store/reports.ts";
 import type { State } from "../storage/state.ts";
 
-/** The ledger also keeps, by day, the counts that are not yet in D1. */
-function ledgerOf({ ledger }: State): State["ledger"] & { counts?: Record<string, Counts> } {
-  return ledger;
-}
+const MAX_UNREPORTED = 50;
 
-/** Changes the state, which the next commit saves. */
-export function count(state: State, counts: Counts): void {
-  const ledger = ledgerOf(state);
+/** Changes the state, which the next commit saves. A tally is replaced and never changed, since a report may hold it. */
+export function count(state: State, counts: Counts, happening?: Happening): void {
   const day = utcDay(Date.now());
-  ledger.counts = { ...ledger.counts, [day]: addTo({ ...ledger.counts?.[day] }, counts) };
-}
-
-/** What it returns never changes. */
-export function unreportedCounts(state: State): Record<string, Counts> | undefined {
-  return ledgerOf(state).counts;
+  const before = state.tallies?.[day] ?? { counts: {}, happenings: [] };
+  const added = happening && before.happenings.length < MAX_UNREPORTED ? [happening] : [];
+  const tally = {
+    counts: addTo({ ...before.counts }, { ...counts, [LINES]: added.length }),
+    happenings: [...before.happenings, ...added],
+  };
+  state.tallies = { ...state.tallies, [day]: tally };
 }
 
 /** Inside a commit. More may have been counted while these were on their way. */
-export function markReported(state: State, reported: Record<string, Counts> = {}): void {
-  const ledger = ledgerOf(state);
-  const left = Object.entries(ledger.counts ?? {})
-    .map(([day, counts]) => [day, addTo({ ...counts }, reported[day] ?? {}, -1)] as const)
-    .filter(([, counts]) => Object.keys(counts).length > 0);
-  ledger.counts = left.length > 0 ? Object.fromEntries(left) : undefined;
+export function markReported(state: State, reported: Record<string, Tally> = {}): void {
+  const left = Object.entries(state.tallies ?? {}).flatMap(([day, { counts, happenings }]) => {
+    const tally = {
+      counts: addTo({ ...counts }, reported[day]?.counts ?? {}, -1),
+      happenings: happenings.slice(reported[day]?.happenings.length),
+    };
+    return Object.keys(tally.counts).length > 0 ? [[day, tally] as const] : [];
+  });
+  state.tallies = left.length > 0 ? Object.fromEntries(left) : undefined;
 }

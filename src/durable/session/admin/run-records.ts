@@ -1,6 +1,7 @@
 import { eq, sql } from "drizzle-orm";
 import type { ToolCall } from "nahida-sdk";
 import type { RunEnd, RunStart } from "../../../agent/entries.ts";
+import { ellipsize } from "../../../core/clip.ts";
 import type { Bot } from "../../../host/bot.ts";
 import { TOOL_CALL, TOOL_SEARCH } from "../../../host/registry.ts";
 import { addTo, type Counts, inHourOf, observed } from "../../../store/counts.ts";
@@ -9,6 +10,8 @@ import type { Session } from "../session.ts";
 import type { RunState } from "../storage/state.ts";
 import { param, statement } from "../storage/statements.ts";
 import { count } from "./counting.ts";
+
+const MAX_FAILURE = 300;
 
 const markEnd = statement((database) =>
   database
@@ -64,9 +67,17 @@ export function recordEnd(
   const counts = { ...toolCounts(session, run, bot), [`run:${end.outcome}`]: 1, busyMs: at - run.startedAt };
   const { waitMs } = rows.findLast(({ seq, entry }) => seq >= run.from && entry.start)?.entry.start ?? {};
   if (waitMs !== undefined) {
-    const ms = waitMs + at - run.startedAt;
-    const hourly = inHourOf(at, { messages: 1, failures: Number(end.outcome === "failed"), ms });
-    Object.assign(counts, hourly, observed("latency", ms), observed("wait", waitMs));
+    const latency = waitMs + at - run.startedAt;
+    const hourly = inHourOf(at, { messages: 1, failures: Number(end.outcome === "failed"), ms: latency });
+    Object.assign(counts, hourly, observed("latency", latency), observed("wait", waitMs));
   }
-  count(state, counts);
+  const { outcome, error } = end;
+  const ms = at - run.startedAt;
+  count(state, counts, { at, event: `run.${outcome}`, session: session.id, ms, steps: run.steps, error });
+}
+
+/** Inside the commit that gives up on sending something. */
+export function recordUndelivered({ id, state }: Session, failure: string): void {
+  const error = ellipsize(failure, MAX_FAILURE);
+  count(state, { undelivered: 1 }, { at: Date.now(), event: "send.abandoned", session: id, error });
 }

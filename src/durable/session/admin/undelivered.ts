@@ -1,29 +1,13 @@
-import { and, eq, isNotNull, sql } from "drizzle-orm";
+import { isNotNull } from "drizzle-orm";
 import type { Item } from "../../../api/route.ts";
 import type { listUndelivered } from "../../../api/routes/sessions.ts";
 import { outbox } from "../schema.ts";
 import type { OutboxItem } from "../sending/outbox.ts";
-import { notice } from "../sending/owners.ts";
 import type { Session } from "../session.ts";
-import { param, statement } from "../storage/statements.ts";
+import { statement } from "../storage/statements.ts";
 
-const isFailed = isNotNull(outbox.failure);
 const selectFailed = statement((database) =>
-  database.select().from(outbox).where(isFailed).orderBy(outbox.seq).prepare(),
-);
-const takeFailed = statement((database) =>
-  database
-    .delete(outbox)
-    .where(and(isFailed, eq(outbox.seq, param("seq"))))
-    .returning()
-    .prepare(),
-);
-const fillNewest = statement((database) =>
-  database
-    .update(outbox)
-    .set({ item: sql`${param("json")}` })
-    .where(sql`seq = (SELECT max(seq) FROM outbox)`)
-    .prepare(),
+  database.select().from(outbox).where(isNotNull(outbox.failure)).orderBy(outbox.seq).prepare(),
 );
 
 function textOf(item: OutboxItem): string {
@@ -57,13 +41,12 @@ function toSendAgain(item: OutboxItem): OutboxItem[] {
 
 /** False if there is no such undelivered item. */
 export function settleUndelivered(session: Session, seq: number, choice: "retry" | "discard"): boolean {
-  return session.commit(() => {
-    const [row] = takeFailed(session.store).all({ seq });
-    for (const item of row && choice === "retry" ? toSendAgain(row.item) : []) {
-      // The outbox keeps its head in memory, so it has to add the row itself.
-      session.outbox.tellOwners(notice("", () => ""));
-      fillNewest(session.store).run({ json: JSON.stringify(item) });
-    }
-    return row !== undefined;
-  });
+  const row = selectFailed(session.store)
+    .all()
+    .find((failed) => failed.seq === seq);
+  if (!row) return false;
+  session.commit(() =>
+    session.outbox.replaceUndelivered(seq, choice === "retry" ? toSendAgain(row.item) : []),
+  );
+  return true;
 }

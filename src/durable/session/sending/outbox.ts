@@ -2,6 +2,7 @@ import { and, between, count, desc, eq, isNotNull, isNull, notInArray, sql } fro
 import { type Bundle, ChannelError, explain, type Language, type Part, type Reply } from "nahida-sdk";
 import { backoff, DAY, MINUTE, SECOND } from "../../../core/time.ts";
 import { lastBot, recentBot } from "../../current-bot.ts";
+import { recordUndelivered } from "../admin/run-records.ts";
 import { applyChange } from "../intake/changes.ts";
 import { outbox } from "../schema.ts";
 import type { Session } from "../session.ts";
@@ -83,12 +84,14 @@ const deleteOldFailed = statement((database) => {
 export class Outbox implements Duty {
   readonly #session: Session;
   readonly #head: Copy<OutboxRow | undefined>;
+  readonly #undelivered: Copy<number>;
   /** Whoever waits to hear what became of a file, by its blob. */
   readonly #waiters = new Map<string, PromiseWithResolvers<string>>();
 
   constructor(session: Session) {
     this.#session = session;
     this.#head = session.store.copy(() => selectHead(session.store).get());
+    this.#undelivered = session.store.copy(() => countItems(session.store).get()?.failed ?? 0);
   }
 
   /** Inside a commit. In a group it quotes `messageId`. */
@@ -131,7 +134,14 @@ export class Outbox implements Duty {
   }
 
   undelivered(): number {
-    return countItems(this.#session.store).get()?.failed ?? 0;
+    return this.#undelivered.get();
+  }
+
+  /** Inside a commit. Removes an undelivered row, and sends these items in its place. */
+  replaceUndelivered(seq: number, items: OutboxItem[]): void {
+    for (const item of items) this.#add(item);
+    this.#remove(seq, seq);
+    this.#undelivered.forget();
   }
 
   unsent(): number {
@@ -142,6 +152,7 @@ export class Outbox implements Duty {
   /** Inside a commit. */
   forgetUndelivered(keep = 0): void {
     deleteOldFailed(this.#session.store).run({ keep });
+    this.#undelivered.forget();
   }
 
   dueAt(): number | undefined {
@@ -209,14 +220,11 @@ export class Outbox implements Duty {
       this.#remove(seq, seq);
       return;
     }
-    recordAttempt(store).run({
-      seq,
-      attempts: attempts + 1,
-      dueAt,
-      failure: isFinal ? this.#session.redact(explain(error)) : null,
-    });
+    const failure = isFinal ? this.#session.redact(explain(error)) : null;
+    recordAttempt(store).run({ seq, attempts: attempts + 1, dueAt, failure });
     this.#head.forget();
-    if (!isFinal) return;
+    if (failure === null) return;
+    recordUndelivered(this.#session, failure);
     if (item.type === "bundle") this.#remove(seq + 1, seq + item.bundle.parts.length);
     if (item.type === "file") this.#waiters.get(item.blob)?.reject(error);
     this.forgetUndelivered(FAILURES_KEPT);

@@ -1,5 +1,7 @@
 import type { Chat, ChatChoices, Language, Sender, TaskRecord } from "nahida-sdk";
 import { type View, viewFrom } from "../../../agent/entries.ts";
+import type { Listing } from "../../../store/directory.ts";
+import type { Tally } from "../../../store/reports.ts";
 import type { Charge } from "../../../store/usage.ts";
 import type { Yielded } from "../work/agent-results.ts";
 import type { ChildState } from "../work/assignment.ts";
@@ -101,7 +103,9 @@ export interface State {
   /** Set from an erasure of that person until they write again. */
   isErased?: boolean;
   /** Its line in the directory. */
-  listed?: { activeAt: number; dueAt: number | null };
+  listed?: Omit<Listing, "id" | "kind" | "name">;
+  /** By day: the metrics that are not yet in D1. */
+  tallies?: Record<string, Tally>;
   /** Set in a child session. Its `chat` is its parent's. */
   child?: ChildState;
   /** The last numbers given out. */

@@ -1,4 +1,4 @@
-import { eq, isNotNull, sql } from "drizzle-orm";
+import { eq, sql } from "drizzle-orm";
 import type { Delegation, Job, Sender } from "nahida-sdk";
 import { missedSince, nextDue, type Schedule } from "../../../core/schedule.ts";
 import { jobs } from "../schema.ts";
@@ -41,8 +41,7 @@ const selectFirst = statement((database) =>
   database
     .select({ id: jobs.id, dueAt: jobs.dueAt })
     .from(jobs)
-    .where(isNotNull(jobs.dueAt))
-    .orderBy(jobs.dueAt, jobs.id)
+    .orderBy(sql`${jobs.dueAt} NULLS LAST`, jobs.id)
     .limit(1)
     .prepare(),
 );
@@ -77,6 +76,10 @@ export class Jobs implements Duty {
           .all()
           .map((row) => row.job)
       : [];
+  }
+
+  hasAny(): boolean {
+    return this.#first.get() !== undefined;
   }
 
   get(id: number): StoredJob | undefined {
