@@ -1,9 +1,10 @@
-import { readdirSync, readFileSync } from "node:fs";
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
+import { Spool } from "../../src/node/relays/spool.ts";
 import { encode } from "../../src/protocol/wire.ts";
 import { never, until } from "../bot/harness.ts";
-import { dial, startNode, startNodeBot, startWire, tokenFor } from "../nodes/harness.ts";
+import { dial, scratchFolder, startNode, startNodeBot, startWire, tokenFor } from "../nodes/harness.ts";
 import { lastSeen, OWNER, PHOTO } from "../qq/harness.ts";
 import { startMilkyServer } from "../servers/milky.ts";
 
@@ -127,6 +128,20 @@ test("none of 1,000 events is lost or doubled when the bot, the node and the con
   await until(async () => expect(await stored(OWNER)).toEqual(eventsOf(OWNER)));
   expect(restarted.output).not.toMatch(/dropped|unasked/);
 }, 150_000);
+
+test("an event that a power cut left empty is dropped, and the rest keep their order", () => {
+  const folder = scratchFolder();
+  for (const [name, text] of [
+    [9, "first"],
+    [10, ""],
+    [11, "last"],
+  ])
+    writeFileSync(join(folder, `${name}`), text);
+  const drops = [];
+  const spool = new Spool(folder, 10, (why) => drops.push(why));
+  expect([...spool].flatMap((event) => spool.read(event)?.toString() ?? [])).toEqual(["first", "last"]);
+  expect([drops, readdirSync(folder).sort()]).toEqual([["It is empty."], ["11", "9"]]);
+});
 
 test("a node posts events only to what it was granted, and as many as it has", async () => {
   const bot = await startNodeBot({ variables: { MILKY_BASE_URL: "http://milky.home.node.invalid" } });

@@ -1,8 +1,9 @@
-import { mkdirSync, writeFileSync } from "node:fs";
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
+import { readRelays } from "../../src/node/settings.ts";
 import { MODEL_KEY, until } from "../bot/harness.ts";
-import { machineFor, startNode, startNodeBot, startWire } from "../nodes/harness.ts";
+import { scratchFolder, startNode, startNodeBot, startWire } from "../nodes/harness.ts";
 import { listen } from "../servers/qq/world.ts";
 
 async function startService(handle) {
@@ -120,11 +121,10 @@ test("a relay reaches only what the node names and was granted, and says whether
   expect(await request(at("app"))).toBe(
     "unsent: The relay app on node home failed. The node is offline, so nothing was sent.",
   );
-
-  const machine = await machineFor(bot);
-  mkdirSync(machine.home);
-  writeFileSync(join(machine.home, "node.yaml"), "relays:\n  ollama:\n    url: 127.0.0.1:11434\n");
-  const mistaken = machine.launch(["run"]);
-  await mistaken.ended;
-  expect(mistaken.output).toMatch(/Give an http or https address[\s\S]*relays\.ollama\.url/);
 }, 90_000);
+
+test("a relay whose address has no scheme is refused by name", () => {
+  const home = scratchFolder();
+  writeFileSync(join(home, "node.yaml"), "relays:\n  ollama:\n    url: 127.0.0.1:11434\n");
+  expect(() => readRelays(home)).toThrow(/Give an http or https address[\s\S]*relays\.ollama\.url/);
+});

@@ -11,6 +11,8 @@ import type { RelaySettings } from "./settings.ts";
 const NOT_PASSED =
   /^(host|connection|keep-alive|te|trailer|transfer-encoding|upgrade|expect|forwarded|proxy-.*|x-forwarded-.*|x-(original|rewrite)-ur[il])$/i;
 const NO_BODY = [204, 205, 304];
+/** Longer than any caller waits. One that was reset cannot abort its request, which would keep its place. */
+const SILENT_MS = 900_000;
 
 export type Outcome =
   { status: number; headers: [string, string][]; body?: Body } | { code: FailureCode; message: string };
@@ -68,6 +70,7 @@ export async function requestService(
       signal,
     });
     request
+      .setTimeout(SILENT_MS, () => request.destroy(new Error("nothing came for 15 minutes")))
       .on("close", stopUpload)
       .on("close", onClose)
       .on("socket", (socket) =>

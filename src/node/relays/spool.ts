@@ -1,9 +1,17 @@
 import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { open } from "node:fs/promises";
 import { join } from "node:path";
 import { MAX_EVENT_BYTES } from "../../protocol/frames.ts";
 import { explain } from "../../sdk/errors.ts";
 
 const MAX_BYTES = 200_000_000;
+/** Most events are acknowledged sooner, and so never wear the disk. */
+const FLUSH_AFTER_MS = 1000;
+
+async function flush(path: string, flags: "r" | "r+"): Promise<void> {
+  const file = await open(path, flags);
+  await file.sync().finally(() => file.close());
+}
 
 export interface Spooled {
   number: number;
@@ -19,6 +27,8 @@ export class Spool {
   readonly #maxEvents: number;
   readonly #onDrop: (why: string) => void;
   readonly #events = new Set<Spooled>();
+  readonly #unflushed = new Set<Spooled>();
+  #flushing: NodeJS.Timeout | undefined;
   #bytes = 0;
   #last = 0;
 
@@ -42,7 +52,8 @@ export class Spool {
       if (event.length > MAX_EVENT_BYTES) throw new Error(`It is over ${MAX_EVENT_BYTES} bytes.`);
       writeFileSync(draft, event, { mode: 0o600 });
       renameSync(draft, this.#path(this.#last + 1));
-      this.#note(this.#last + 1, event.length);
+      this.#unflushed.add(this.#note(this.#last + 1, event.length));
+      this.#flushSoon();
     } catch (error) {
       this.#onDrop(explain(error));
     }
@@ -55,6 +66,8 @@ export class Spool {
   /** `undefined` if it cannot be read, and so is dropped. */
   read(event: Spooled): Uint8Array | undefined {
     try {
+      // As a power cut leaves one that was not flushed.
+      if (event.size === 0) throw new Error("It is empty.");
       if (event.size > MAX_EVENT_BYTES) throw new Error(`It is over ${MAX_EVENT_BYTES} bytes.`);
       return readFileSync(this.#path(event.number)).subarray(0, event.size);
     } catch (error) {
@@ -65,6 +78,7 @@ export class Spool {
 
   remove(event: Spooled): void {
     if (!this.#events.delete(event)) return;
+    this.#unflushed.delete(event);
     this.#bytes -= event.size;
     try {
       rmSync(this.#path(event.number));
@@ -78,10 +92,24 @@ export class Spool {
     this.#onDrop(why);
   }
 
-  #note(number: number, size: number): void {
-    this.#events.add({ number, size });
+  #flushSoon(): void {
+    this.#flushing ??= setTimeout(async () => {
+      const due = [...this.#unflushed];
+      // A file may be acknowledged meanwhile, and Windows cannot flush a folder.
+      for (const event of due)
+        if (this.#unflushed.delete(event)) await flush(this.#path(event.number), "r+").catch(() => undefined);
+      if (due.length > 0) await flush(this.#folder, "r").catch(() => undefined);
+      this.#flushing = undefined;
+      if (this.#unflushed.size > 0) this.#flushSoon();
+    }, FLUSH_AFTER_MS).unref();
+  }
+
+  #note(number: number, size: number): Spooled {
+    const event = { number, size };
+    this.#events.add(event);
     this.#bytes += size;
     this.#last = number;
+    return event;
   }
 
   #path(number: number): string {
