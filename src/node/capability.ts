@@ -32,6 +32,10 @@ export interface Capability<Input = unknown, Settings = unknown> {
   isOffered?(settings: Settings): boolean;
   /** The words that the policy sees. A rule matches if they start with its own. */
   subject(input: Input): string[];
+  /** The words that a subject can start with, if they are few. A rule that starts with another is a mistake. */
+  actions?: string[];
+  /** Whether other words, such as options, may stand between those of a `deny` or `ask` rule. */
+  hasOptions?: boolean;
   /** One spelling for words that mean the same. Only `deny` and `ask` rules use it, so it never grants. */
   canonical?(words: string[]): string[];
   /** Whether this input only asks what there is. No owner is asked about it, and only a `deny` rule stops it. */

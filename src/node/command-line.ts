@@ -1,6 +1,6 @@
 import { realpathSync } from "node:fs";
 import { homedir } from "node:os";
-import { join, resolve } from "node:path";
+import { basename, join, resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { explain } from "../sdk/errors.ts";
 import { ADDRESS_RULE, botOrigin } from "./address.ts";
@@ -45,6 +45,8 @@ function parse(args: string[]) {
   if (values.url !== undefined && !url) throw new Error(ADDRESS_RULE);
   if (home.trim() === "") throw new Error("Name a folder with --home.");
   if (values["dry-run"] && command === "run") throw new Error("--dry-run is for install only.");
+  if ([...allow, ...trust].some((name) => /^\*?$/.test(name) || /\s/.test(basename(name))))
+    throw new Error("--allow and --trust take one program each. Other rules go in node.yaml.");
   return { ...values, command, url, home: resolve(home), allow, trust };
 }
 

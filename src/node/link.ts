@@ -55,6 +55,7 @@ export class Link {
   /** Resolves once the signal has aborted, and rejects if the bot turns the node away for good. */
   async keep(signal: AbortSignal): Promise<void> {
     let replacedAt = 0;
+    let briefInARow = 0;
     for (let failures = 0; !signal.aborted; failures++) {
       const startedAt = Date.now();
       const { cause, wasWelcomed } = await this.#connect(signal);
@@ -66,7 +67,11 @@ export class Link {
           throw new ApiError("unauthorized", cause.message, cause.fix);
         if (cause.code === "replaced") replacedAt = Date.now();
       }
-      if (wasWelcomed && Date.now() - startedAt > STEADY_MS) failures = 0;
+      if (wasWelcomed) {
+        if (Date.now() - startedAt > STEADY_MS) briefInARow = 0;
+        // The outage before it is over, so its long waits do not carry over to the next.
+        failures = briefInARow++;
+      }
       // The jitter keeps all the nodes of a bot from coming back at the same moment.
       const wait = Math.min(LONGEST_WAIT_MS, FIRST_WAIT_MS * 2 ** failures) * (0.5 + Math.random() / 2);
       this.#options.log(`Not connected: ${explain(cause)} Trying again in ${(wait / 1000).toFixed(1)} s.`);

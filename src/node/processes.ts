@@ -4,6 +4,7 @@ import { accessSync, constants, statSync } from "node:fs";
 import { basename, delimiter, isAbsolute, join, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
+import * as z from "zod";
 import { HeadAndTail } from "./head-and-tail.ts";
 
 const WINDOWS = process.platform === "win32";
@@ -15,6 +16,9 @@ const DRAIN_MS = 500;
 
 const HARMLESS =
   /^(PATH|HOME|USER|LOGNAME|SHELL|LANG|LANGUAGE|LC_\w+|TZ|TMPDIR|TEMP|TMP|PATHEXT|COMSPEC|SYSTEMROOT|SYSTEMDRIVE|WINDIR|USERNAME|USERPROFILE|APPDATA|LOCALAPPDATA|PROGRAMDATA|PROGRAMFILES)$/i;
+
+/** The system would cut an argument at a NUL and replace half a character, and so run something else. */
+export const exactText = z.string().regex(/^[^\0\p{Cs}]*$/u, "It holds a NUL or half a character.");
 
 /** What programs need to run, and the variables named. The node's others may hold keys. */
 export function scrubbedEnvironment(passed: string[]): NodeJS.ProcessEnv {

@@ -3,7 +3,7 @@ import { parse } from "yaml";
 import * as z from "zod";
 import { explain, SettingsError } from "../sdk/errors.ts";
 import type { Capability } from "./capability.ts";
-import { type Policy, policySchema } from "./policy.ts";
+import { deadRuleOf, type Policy, policySchema } from "./policy.ts";
 import { type RelaySettings, relaysSchema } from "./relays/settings.ts";
 import { readTextFile } from "./text-file.ts";
 
@@ -54,6 +54,15 @@ export function readOffers(home: string, capabilities: Capability[]): Map<string
   for (const capability of capabilities) {
     const { policy = policySchema.parse({}), ...own } = sections[capability.name] ?? {};
     const settings = checked(path, capability.settings, own, ` under ${capability.name}`);
+    const dead = deadRuleOf(policy, capability);
+    if (dead) {
+      throw new SettingsError(
+        `${path}: the rule [${dead.join(", ")}] under ${capability.name} matches no call.`,
+        {
+          fix: `Start it with one of: ${capability.actions?.join(", ")}.`,
+        },
+      );
+    }
     if (capability.isOffered?.(settings) ?? true)
       offers.set(capability.name, { capability, settings, policy });
   }

@@ -1,19 +1,23 @@
 import { writeFileSync } from "node:fs";
+import { homedir } from "node:os";
 import { join } from "node:path";
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { CAPABILITIES } from "../../src/node/capabilities/index.ts";
+import { workingFolder } from "../../src/node/folders.ts";
 import { HeadAndTail } from "../../src/node/head-and-tail.ts";
 import { decide } from "../../src/node/policy.ts";
 import { installationFor } from "../../src/node/service-files.ts";
 import { readOffers } from "../../src/node/settings.ts";
 import { scratchFolder } from "./harness.ts";
 
-function execUnder(yaml, name = "node.yaml") {
+function offersUnder(yaml, name = "node.yaml") {
   const home = scratchFolder();
   writeFileSync(join(home, name), yaml);
-  return readOffers(home, CAPABILITIES).get("exec");
+  return readOffers(home, CAPABILITIES);
 }
+
+const execUnder = (yaml, name) => offersUnder(yaml, name).get("exec");
 
 test("rules match by their first words, and the stricter wins", () => {
   const { policy, capability } = execUnder(
@@ -30,6 +34,33 @@ test("rules match by their first words, and the stricter wins", () => {
     expect(decisions(name, "log")).toBe("deny deny deny deny");
 });
 
+test("options do not get a command past a restriction, nor does another folder lend a program an allowed name", () => {
+  const { policy, capability } = execUnder(
+    "exec: { policy: { allow: [git, echo, ./backup.sh], ask: [[git, push]] } }",
+  );
+  const decision = (argv, cwd) => decide(policy, capability, { argv, cwd }, "owner");
+  expect(decision(["git", "-C", "app", "push"])).toBe("ask");
+  expect(decision(["git", "-C", "app", "log"], "/tmp")).toBe("run");
+  expect(decision(["echo", "git", "push"])).toBe("run");
+  expect(decision(["./backup.sh"])).toBe("run");
+  expect(decision(["./backup.sh"], "/tmp/downloads")).toBe("ask");
+});
+
+test.each(["BANK.example.", "bank.example:443", "https://bank.example/login"])(
+  "the browser's denial of %s holds",
+  (host) => {
+    const { policy, capability } = offersUnder(
+      `browser: { policy: { trust: ["*"], deny: [[open, "${host}"]] } }`,
+    ).get("browser");
+    const decision = (url) => decide(policy, capability, { action: "open", url }, "owner");
+    expect(["http://bank.example/", "https://shop.example/"].map(decision)).toEqual(["deny", "run"]);
+  },
+);
+
+test("a working folder may start with ~", () => {
+  expect([workingFolder("/node", "~"), workingFolder("/node", "/", "~/")]).toEqual([homedir(), homedir()]);
+});
+
 test("a rule that is a whole command line is refused, since as a denial it would match nothing", () => {
   expect(() => execUnder("exec: { policy: { deny: [git push] } }")).toThrow('["git", "push"]');
   expect(execUnder('exec: { policy: { deny: [["My App"]] } }').policy.deny).toEqual([["My App"]]);
@@ -40,6 +71,9 @@ test.each([
   ["exec: { policy: { denny: [rm] } }", "denny"],
   ["exce: {}", "exce"],
   ["exec: { policy: { allow: [true] } }", "in quotes"],
+  ['exec: { policy: { deny: [[git, "*"]] } }', "Leave the * out"],
+  ["files: { policy: { deny: [[put, notes]] } }", "[put, notes] under files matches no call"],
+  ["browser: { policy: { deny: [bank.example] } }", "matches no call"],
   ["exec: [", "not valid YAML"],
   ["exec: {}\nexec: {}", "unique"],
   [Buffer.from("exec: {}", "utf16le"), "not UTF-8"],

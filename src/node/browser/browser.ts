@@ -3,7 +3,7 @@ import type { Locator, Page } from "playwright-core";
 import * as z from "zod";
 import { type Capability, defineCapability, type Outcome } from "../capability.ts";
 import { closingOnAbort, reasonOf } from "./chromium.ts";
-import type { Network } from "./reach.ts";
+import { type Network, spelt } from "./reach.ts";
 import { browserSettings, type Window, Windows } from "./windows.ts";
 
 const PAGE_CHARACTERS = 12_000;
@@ -107,8 +107,13 @@ export function browserOn(network: Network): Capability {
     name: "browser",
     input,
     settings: browserSettings,
+    actions: input.options.map(({ shape }) => shape.action.value),
     subject: (step) => (step.action === "open" ? ["open", new URL(step.url).hostname] : [step.action]),
-    canonical: (words) => words.map((word) => word.toLowerCase().replace(/\.$/, "")),
+    // A denial that is written with a port, or as a whole address, must not miss.
+    canonical: ([action = "", ...hosts]) => [
+      action.toLowerCase(),
+      ...hosts.map((host) => spelt(host) ?? host),
+    ],
     async run(step, { settings, home, signal }) {
       if (step.action === "close") return windows.close(step.session).then(() => ({ text: "It is closed." }));
       if (step.action !== "open" && !windows.has(step.session)) throw new Error(NO_PAGE);

@@ -18,6 +18,7 @@ export const canvas = defineCapability({
     height: z.int().min(16).max(MAX_HEIGHT).optional(),
   }),
   settings: chromiumSettings,
+  actions: ["render"],
   subject: () => ["render"],
   async run({ html, width, height }, { settings, home, signal }) {
     const viewport = { width, height: height ?? LEAST_HEIGHT };

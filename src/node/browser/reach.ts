@@ -3,13 +3,11 @@ import { isIP, isIPv6 } from "node:net";
 import { networkInterfaces } from "node:os";
 import ipaddr from "ipaddr.js";
 import * as z from "zod";
+import { isPublicIp } from "../../sdk/public-ip.ts";
 
-/** Outside this block are forms that wrap an IPv4 address. */
-const GLOBAL_UNICAST = ipaddr.IPv6.parseCIDR("2000::/3");
-
-/** A host as `URL` spells it. */
-function spelt(host: string): string | undefined {
-  const address = `http://${isIPv6(host) ? `[${host}]` : host}`;
+/** A host, or that of an address, as `URL` spells it. */
+export function spelt(host: string): string | undefined {
+  const address = host.includes("://") ? host : `http://${isIPv6(host) ? `[${host}]` : host}`;
   return URL.canParse(address) ? new URL(address).hostname.replace(/\.$/, "") : undefined;
 }
 
@@ -41,10 +39,8 @@ export const MACHINE_NETWORK: Network = {
 
 function isOutside(address: string, ownSubnets: string[]): boolean {
   const parsed = ipaddr.parse(address);
-  if (parsed.range() !== "unicast") return false;
-  if (parsed instanceof ipaddr.IPv6 && !parsed.match(GLOBAL_UNICAST)) return false;
   const own = ownSubnets.map((subnet) => ipaddr.parseCIDR(subnet));
-  return ipaddr.subnetMatch(parsed, { own }, "outside") === "outside";
+  return isPublicIp(parsed) && ipaddr.subnetMatch(parsed, { own }, "outside") === "outside";
 }
 
 /** The addresses at which a page may reach a host. Throws the reason if there are none. */

@@ -1,20 +1,26 @@
-import { mkdirSync, statSync } from "node:fs";
-import { join, resolve, win32 } from "node:path";
+import { isAbsolute, win32 } from "node:path";
 import * as z from "zod";
 import { defineCapability } from "../capability.ts";
-import { runProgram, scrubbedEnvironment } from "../processes.ts";
+import { workingFolder } from "../folders.ts";
+import { exactText, runProgram, scrubbedEnvironment } from "../processes.ts";
 
-// The system would cut an argument at a NUL and replace half a character, and so run something else.
-const text = z.string().regex(/^[^\0\p{Cs}]*$/u, "It holds a NUL or half a character.");
+function isRelativePath(program: string): boolean {
+  return win32.basename(program) !== program && !isAbsolute(program);
+}
 
 export const exec = defineCapability({
   name: "exec",
-  input: z.strictObject({ argv: z.tuple([text.min(1)], text), cwd: text.optional() }),
+  input: z.strictObject({ argv: z.tuple([exactText.min(1)], exactText), cwd: exactText.optional() }),
   settings: z.strictObject({
     cwd: z.string().optional(),
     env: z.array(z.string()).default([]),
   }),
-  subject: ({ argv }) => argv,
+  // In another folder, `./backup.sh` is another program than the one that a rule names.
+  subject: ({ argv: [program, ...rest], cwd }) => [
+    cwd && isRelativePath(program) ? `${cwd}/${program}` : program,
+    ...rest,
+  ],
+  hasOptions: true,
   canonical: ([program = "", ...rest]) => [
     win32
       .basename(program)
@@ -22,13 +28,8 @@ export const exec = defineCapability({
       .replace(/\.(exe|com)$/, ""),
     ...rest,
   ],
-  async run({ argv, cwd = "." }, { settings, home, signal }) {
-    const base = settings.cwd === undefined ? join(home, "work") : resolve(home, settings.cwd);
-    if (settings.cwd === undefined) mkdirSync(base, { recursive: true });
-    const folder = resolve(base, cwd);
-    if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory()) {
-      throw new Error(`There is no folder ${folder}.`);
-    }
+  async run({ argv, cwd }, { settings, home, signal }) {
+    const folder = workingFolder(home, settings.cwd, cwd);
     const env = scrubbedEnvironment(settings.env);
     const { output, ending, exitCode } = await runProgram(argv, { cwd: folder, env, signal });
     return { text: output ? `${ending}\n${output}` : ending, data: { exitCode } };

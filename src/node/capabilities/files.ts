@@ -54,6 +54,7 @@ export const files = defineCapability({
   input,
   settings: filesSettings,
   isOffered: ({ roots }) => Object.keys(roots).length > 0,
+  actions: ["list", "read", "write"],
   subject: ({ action, path }) => [action, ...namesOf(path)],
   // A denial that is written as [read, notes/private] must not miss.
   canonical: (words) => words.flatMap(namesOf).map(folded),

@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import * as z from "zod";
 import { defineCapability } from "../capability.ts";
-import { runProgram, scrubbedEnvironment } from "../processes.ts";
+import { exactText, runProgram, scrubbedEnvironment } from "../processes.ts";
 
 const MB = 1_000_000;
 
@@ -23,7 +23,7 @@ os.execv(sys.executable, [sys.executable, "-X", "utf8", "-u", "main.py"])
 
 export const python = defineCapability({
   name: "python",
-  input: z.strictObject({ code: z.string().regex(/^[^\0\p{Cs}]*$/u, "It holds a NUL or half a character.") }),
+  input: z.strictObject({ code: exactText }),
   settings: z.strictObject({
     program: z.string().min(1).default("python3"),
     timeoutSeconds: z.number().positive().max(300).default(120),
@@ -33,6 +33,7 @@ export const python = defineCapability({
   }),
   // Python has no resource limits there.
   isOffered: () => process.platform !== "win32",
+  actions: ["python"],
   subject: () => ["python"],
   async run({ code }, { settings, signal }) {
     const { program, timeoutSeconds, cpuSeconds, memoryMegabytes, fileMegabytes } = settings;

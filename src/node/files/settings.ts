@@ -1,7 +1,7 @@
 import { existsSync, realpathSync } from "node:fs";
-import { homedir } from "node:os";
 import { isAbsolute, resolve } from "node:path";
 import * as z from "zod";
+import { withHome } from "../folders.ts";
 
 /** All that the workspace and a chat take. */
 const MOST_BYTES = 20_000_000;
@@ -9,7 +9,7 @@ const MOST_BYTES = 20_000_000;
 /** Links in a root's own path are its owner's choice, and are followed once, as the node starts. */
 const root = z
   .string({ error: 'A root is the path of a folder. Put a lone ~ in quotes: "~".' })
-  .transform((path) => path.replace(/^~(?=$|[/\\])/, () => homedir()))
+  .transform(withHome)
   .refine(isAbsolute, "A root is a full path, or one that starts with ~/.")
   .transform((path) => (existsSync(path) ? realpathSync(path) : resolve(path)));
 

@@ -1,9 +1,8 @@
-import { mkdirSync, statSync } from "node:fs";
-import { join, resolve } from "node:path";
 import { Client } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import * as z from "zod";
 import { explain } from "../../sdk/errors.ts";
+import { workingFolder } from "../folders.ts";
 import { killTree, scrubbedEnvironment } from "../processes.ts";
 
 /** `npx` may have to download the server first. */
@@ -35,13 +34,6 @@ interface Running {
   stop(): Promise<void>;
 }
 
-function folderOf({ cwd }: ServerSettings, home: string): string {
-  const folder = cwd === undefined ? join(home, "work") : resolve(home, cwd);
-  if (cwd === undefined) mkdirSync(folder, { recursive: true });
-  if (statSync(folder, { throwIfNoEntry: false })?.isDirectory()) return folder;
-  throw new Error(`There is no folder ${folder}.`);
-}
-
 function start(settings: ServerSettings, home: string, onEnd: () => void): Running {
   const { command, args, inherit } = settings;
   const env = z.record(z.string(), z.string()).parse({ ...scrubbedEnvironment(inherit), ...settings.env });
@@ -54,7 +46,7 @@ function start(settings: ServerSettings, home: string, onEnd: () => void): Runni
     command,
     args,
     env,
-    cwd: folderOf(settings, home),
+    cwd: workingFolder(home, settings.cwd),
     stderr: "pipe",
     maxBufferSize: MAX_MESSAGE_BYTES,
   });
