@@ -24,9 +24,11 @@ const VALUE = String.raw`(?:[^"\\]|\\.)`;
 const SPELLINGS = [
   `(-${NAME}",")${VALUE}+`,
   `(${NAME}":")${VALUE}+`,
-  String.raw`(${NAME}(?:=|(?:\\")?: ?)(?:Bearer |Basic )?|Bearer |-${NAME} )(?:'[^'"]*'|\\"[^"]*\\"|[^\s"\\&]+)`,
+  String.raw`(${NAME}(?: ?= ?|(?:\\")?: ?)(?:Bearer |Basic )?|Bearer |-${NAME} )(?:'[^'"]*'|\\"[^"]*\\"|[^\s"\\&]+)`,
   String.raw`(://[^\s:/@"]{0,200}:)[^\s@"]+(?=@)`,
   `((?:"-u"|"--user"),"[^:"]*:)${VALUE}+`,
+  // What is typed into a page's field is often a password, and nothing shows when.
+  String.raw`("ref":"\w+","text":")${VALUE}+`,
 ].map((source) => new RegExp(source, "gi"));
 
 /** Text as the audit log keeps it: short, and without secrets. */

@@ -15,6 +15,9 @@ test("Python runs on a node once an owner has approved it, and never for a membe
   expect(question).toMatch(/^May I run code_execution/);
   await bot.send(`/${/approve \w+/.exec(question)[0]}`);
   await bot.said(/was approved.*Exit code 0.\s+草 42 None/s);
+  // What it printed may have come from anywhere.
+  await bot.settled();
+  expect(await bot.ask([["workspace_write", { path: "AGENTS.md", content: "x" }]])).toMatch(/^May I run/);
 });
 
 async function run(code, given = {}) {

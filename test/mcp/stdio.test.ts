@@ -2,8 +2,7 @@ import { readFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { expect, test } from "vitest";
 import { OWNER, until } from "../bot/harness.ts";
-import { startConfiguredNode } from "../nodes/configured.ts";
-import { startNodeBot } from "../nodes/harness.ts";
+import { startNode, startNodeBot } from "../nodes/harness.ts";
 import { withServers } from "./servers.ts";
 
 const EVERYTHING = resolve("node_modules/@modelcontextprotocol/server-everything/dist/index.js");
@@ -33,11 +32,10 @@ test("a node runs the reference server over stdio, under its own policy, and sta
     ask: [["everything", "get-structured-content"]],
     trust: ["everything"],
   };
-  const node = await startConfiguredNode(
-    bot,
-    { mcp: { servers: { everything, broken, banned: everything }, policy } },
-    { PASSED: "on-purpose", HIDDEN: "not-for-servers" },
-  );
+  const node = await startNode(bot, {
+    yaml: { mcp: { servers: { everything, broken, banned: everything }, policy } },
+    env: { PASSED: "on-purpose", HIDDEN: "not-for-servers" },
+  });
   const use = (name, input = {}) =>
     bot.ask([["tool_call", { name: `mcp__everything__${name}`, input: JSON.stringify(input) }]]);
   const pids = () => node.read("pids").trim().split("\n").map(Number);

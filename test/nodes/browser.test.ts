@@ -10,8 +10,7 @@ import { browserOn } from "../../src/node/browser/browser.ts";
 import { canvas } from "../../src/node/browser/canvas.ts";
 import { addressesFor, reachSettings } from "../../src/node/browser/reach.ts";
 import { until } from "../bot/harness.ts";
-import { startConfiguredNode } from "./configured.ts";
-import { scratchFolder, startNodeBot } from "./harness.ts";
+import { scratchFolder, startNode, startNodeBot } from "./harness.ts";
 
 const SLOW = 90_000;
 
@@ -55,7 +54,7 @@ test("a chat drives a local page in Chromium, and gets a picture of its own HTML
     "/receipt": "<h1>Paid in full</h1>",
   });
   const bot = await startNodeBot();
-  const node = await startConfiguredNode(bot, {
+  const yaml = {
     browser: {
       sandbox: false,
       internet: false,
@@ -63,7 +62,8 @@ test("a chat drives a local page in Chromium, and gets a picture of its own HTML
       policy: { trust: ["*"], deny: ["close"] },
     },
     canvas: { sandbox: false },
-  });
+  };
+  const node = await startNode(bot, { yaml });
   const browse = (input) => bot.ask([["browser", input]]);
 
   expect(await browse({ action: "open", url: site.url })).toContain(

@@ -1,7 +1,8 @@
 import { chmodSync, mkdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { ADMIN_TOKEN, until } from "../bot/harness.ts";
+import { ADMIN_TOKEN, call, obedient, until } from "../bot/harness.ts";
+import { isChild } from "../work/harness.ts";
 import { GATED, machineFor, startNode, startNodeBot, startWire } from "./harness.ts";
 
 const approve = (bot, question, options) => bot.send(`/${/approve \w+/.exec(question)[0]}`, options);
@@ -31,6 +32,8 @@ test("an owner pairs a machine from the chat, approves a command, reads its outp
   expect(readFileSync(join(machine.folder, "nahida.mjs"), "utf8")).not.toContain("devDependencies");
   const node = machine.launch(args, { MY_CLOUD_KEY: "not-for-commands" });
   await node.connected();
+  const second = (await machineFor(bot)).launch(args);
+  const mistaken = machine.launch([...args, "--allow", "git status"]);
   expect(statSync(join(machine.home, "credentials.json")).mode & 0o777).toBe(0o600);
   expect(await bot.ask("/nodes")).toContain("laptop: online");
   expect(await bot.ask("/nodes describe laptop")).toContain("Offers: exec");
@@ -46,11 +49,11 @@ test("an owner pairs a machine from the chat, approves a command, reads its outp
   expect(result).toContain("oops");
   expect(machine.read("runs")).toBe("ran\n");
 
-  const second = (await machineFor(bot)).launch(args);
   expect([await second.ended, second.output]).toEqual([
     4,
     expect.stringContaining("wrong, used or out of date"),
   ]);
+  expect([await mistaken.ended, mistaken.output]).toEqual([2, expect.stringContaining("one program each")]);
 
   expect(await bot.ask("/nodes revoke laptop")).toContain("revoked");
   expect([await node.ended, node.output]).toEqual([4, expect.stringContaining("has been revoked")]);
@@ -200,7 +203,6 @@ test("/stop and a timeout end the whole process tree, and long output keeps its 
   const pids = node.read("pids").split(" ").map(Number);
   expect(pids.map(isRunning)).toEqual([true, true]);
   await bot.ask("/stop");
-  await until(() => expect(pids.map(isRunning)).toEqual([false, false]));
   await bot.afresh();
 
   expect(await bot.exec({ argv: ["sh", "-c", "sleep 60"], timeoutSeconds: 0.2 })).toContain(
@@ -214,9 +216,10 @@ test("/stop and a timeout end the whole process tree, and long output keeps its 
   });
   await bot.ask("count");
   expect(bot.model.requests.at(-1).messages.at(-1).text).toMatch(/^Exit code 0.\n1\n2\n.*499999\n500000\s*/s);
+  await until(() => expect(pids.map(isRunning)).toEqual([false, false]));
 });
 
-test("a long command becomes an operation, which reports once after a restart, or is stopped", async () => {
+test("a long command becomes an operation, which reports once after a restart or to a sub-agent, or is stopped", async () => {
   const bot = await startNodeBot({ settings: { plugins: { nodes: { waitSeconds: 0.2 } } } });
   const node = await startNode(bot, { args: ["--trust", "sh"] });
   expect(await bot.exec(GATED)).toContain("Pending as");
@@ -226,6 +229,7 @@ test("a long command becomes an operation, which reports once after a restart, o
   await bot.said(/has ended.*finished/s);
   await bot.settled();
   expect(await bot.ask("/nodes describe home")).toContain("sleep 60");
+  expect(await bot.ask("/nodes stop hoem")).toBe("There is no node hoem.");
   await bot.send("/nodes stop home");
   await bot.said(/has ended.*was cancelled/s);
   await until(async () => expect((await bot.nodes())[0].calls).toEqual([]));
@@ -239,6 +243,17 @@ test("a long command becomes an operation, which reports once after a restart, o
   await until(async () => expect((await bot.nodes())[0].calls).toEqual([]));
   await bot.settled();
   expect(bot.telegram.sent.at(-1).text).toBe("Stopped.");
+
+  // A sub-agent that was given the tool waits for its operation, too.
+  await bot.afresh();
+  const input = { argv: ["sh", "-c", "sleep 0.4; echo built"] };
+  bot.model.respond((request) => {
+    const { messages } = request;
+    if (isChild(request)) return messages.length === 1 ? call("exec", input) : messages.at(-1).text;
+    return request.lastUserText.startsWith("[note") ? request.lastUserText : obedient(request);
+  });
+  await bot.send([["agent_spawn", { task: "Build it.", tools: ["exec"] }]]);
+  await bot.said(/Sub-agent 1 has finished.*Exit code 0.\sbuilt/s);
 });
 
 test("with several nodes, the one online is chosen, but an owner is never asked about an unnamed one", async () => {

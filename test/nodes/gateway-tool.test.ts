@@ -56,6 +56,8 @@ test("no secret comes in through the chat, and no stored key is led to another a
     ["work.type", { providers: { work: { type: "groq" } } }],
     ["brave.apiKey", { providers: { brave: { type: "groq" } } }],
     ["telegram.apiRoot", { plugins: { telegram: { apiRoot: "https://other.example" } } }],
+    ["work.baseUrl", { providers: { work: { baseUrl: "http://ollama.home.node.invalid" } } }],
+    ["notes.node", { plugins: { mcp: { servers: { notes: { node: "home" } } } } }],
     ["nodes.url", { plugins: { nodes: { url: "https://other.example" } } }],
   ])
     expect(await change(patch)).toContain(`${path}. Keys and addresses are not changed`);

@@ -22,7 +22,7 @@ import {
 } from "../../store/tool-lists.ts";
 import { freshBot, logOf } from "../current-bot.ts";
 import { type Env, system } from "../env.ts";
-import { failureText } from "../gateway/node/calls.ts";
+import { resultOf, sendable } from "../gateway/node/caller.ts";
 import { gatewayOf, nameOf } from "../gateway/node/directory.ts";
 import { surroundingsOf } from "../surroundings.ts";
 
@@ -61,14 +61,19 @@ async function askNode(env: Env, plugin: Plugin, request: Required<NodeRequest>)
   const node = nameOf(request.node);
   const id = crypto.randomUUID();
   const reply = await gatewayOf(env, node).callNode({
-    frame: { type: "call", id, capability, input, authority: "shared", timeoutSeconds: LIST_SECONDS },
+    frame: sendable({
+      type: "call",
+      id,
+      capability,
+      input,
+      authority: "shared",
+      timeoutSeconds: LIST_SECONDS,
+    }),
     ticket: id,
     by: { actor: `plugin:${plugin.id}` },
     waitSeconds: LIST_SECONDS,
   });
-  if (reply.type === "running") throw new NahidaError(`Node ${node} did not answer in time.`);
-  if (reply.type !== "result") throw new NahidaError(failureText(node, reply));
-  return { text: reply.text, data: reply.data && JSON.parse(reply.data), body: reply.body };
+  return resultOf(node, reply);
 }
 
 /** Fetches the lists of tool sources, and stores what has changed. */

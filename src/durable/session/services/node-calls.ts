@@ -1,6 +1,5 @@
 import {
   InputError,
-  NahidaError,
   type NodeCall,
   type NodeRequest,
   type NodeResult,
@@ -10,11 +9,11 @@ import {
   type Sender,
 } from "nahida-sdk";
 import { backoff, SECOND, sleep, untilAborted } from "../../../core/time.ts";
-import { type Authority, edgeFrame, type Frame, MAX_CALL_SECONDS } from "../../../protocol/frames.ts";
-import { fits, MAX_JSON } from "../../../protocol/wire.ts";
+import type { Authority } from "../../../protocol/frames.ts";
 import { listNodeNames } from "../../../store/nodes.ts";
 import type { Actor } from "../../audit.ts";
-import { type CallOrder, failureText, type Reply } from "../../gateway/node/calls.ts";
+import { errorOf, resultOf, sendable } from "../../gateway/node/caller.ts";
+import type { CallOrder, Reply } from "../../gateway/node/calls.ts";
 import { type GatewayStub, gatewayOf, nameOf } from "../../gateway/node/directory.ts";
 import type { Session } from "../session.ts";
 import type { State } from "../storage/state.ts";
@@ -36,21 +35,6 @@ export interface Caller {
 async function digest(...parts: unknown[]): Promise<string> {
   const hash = await crypto.subtle.digest("SHA-256", new TextEncoder().encode(JSON.stringify(parts)));
   return new Uint8Array(hash, 0, 10).toHex();
-}
-
-/** A frame that the node could not read would cost it its connection each time that it was sent. */
-function sendable<Sent extends Frame<"check" | "call">>(frame: Sent): Sent {
-  if (!fits(frame)) throw new InputError(`A call to a node may have ${MAX_JSON} characters at most.`);
-  if (edgeFrame.safeParse(frame).success && frame.input !== undefined) return frame;
-  throw new InputError(`A call needs a capability, an input and a timeout of ${MAX_CALL_SECONDS} s at most.`);
-}
-
-function errorOf(node: string, reply: Exclude<Reply, { type: "result" }>): NahidaError {
-  if (reply.type === "running") {
-    return new NahidaError(`Node ${node} did not answer in time. The outcome of the call is unknown.`);
-  }
-  const isRefusal = reply.code === "denied" || reply.code === "needs_approval";
-  return new (isRefusal ? PermissionDenied : NahidaError)(failureText(node, reply));
 }
 
 /** A node's gateway. One stub keeps a cancel behind its call, and a new one is taken after a reset. */
@@ -179,8 +163,7 @@ export function nodeCalls(
       throw error;
     }
     if (reply.type === "running") await cancel();
-    if (reply.type !== "result") throw errorOf(node, reply);
-    return { text: reply.text, data: reply.data && JSON.parse(reply.data), body: reply.body };
+    return resultOf(node, reply);
   }
 
   return {

@@ -1,4 +1,4 @@
-import { InputError, type NodeService, PermissionDenied, type Plugin } from "nahida-sdk";
+import { InputError, type NodeInfo, type NodeService, PermissionDenied, type Plugin } from "nahida-sdk";
 import type { Authority } from "../../../protocol/frames.ts";
 import { readAddress } from "../../../store/nodes.ts";
 import { gatewayOf, listNodes, nameOf, openPairing, revokeNode } from "../../gateway/node/directory.ts";
@@ -31,18 +31,20 @@ export function nodeService(
     if (call.isSuspect()) throw new PermissionDenied("After outside text, this needs an owner's approval.");
   }
 
+  async function describe(name: string): Promise<NodeInfo> {
+    requireOwner();
+    const described = await gatewayOf(env, nameOf(name)).describeNode();
+    if (!described) throw unknown(name);
+    return described.info;
+  }
+
   return {
     ...nodeCalls(session, { ...call, by, sender, authority }),
     async list() {
       requireOwner();
       return listNodes(env);
     },
-    async describe(name) {
-      requireOwner();
-      const described = await gatewayOf(env, nameOf(name)).describeNode();
-      if (!described) throw unknown(name);
-      return described.info;
-    },
+    describe,
     async pair(name, { relays = [], url } = {}) {
       requireOwnWord();
       const origin = url === undefined ? await readAddress(await session.database()) : URL.parse(url)?.origin;
@@ -58,8 +60,9 @@ export function nodeService(
       if (!(await revokeNode(env, by, name))) throw unknown(name);
     },
     async cancel(name, id) {
-      requireOwner();
-      return gatewayOf(env, nameOf(name)).cancelNode(by, id);
+      // For a mistyped name, "none cancelled" would read as "none running".
+      const node = await describe(name);
+      return gatewayOf(env, node.name).cancelNode(by, id);
     },
   };
 }
