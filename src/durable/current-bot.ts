@@ -11,6 +11,7 @@ import { D1_VERSION } from "../store/migrations.ts";
 import { type Known, readVersions, type Versions } from "../store/versions.ts";
 import { knownRevision, withCurrentTools } from "./current-tools.ts";
 import { type Env, system } from "./env.ts";
+import { needsSupervisor, wakeSupervisor } from "./plugins/wake.ts";
 
 const FRESH_FOR = 30 * SECOND;
 
@@ -82,8 +83,11 @@ export async function readWithBot<Row extends Versions>(
   // Another read may have brought this version, or a later one, meanwhile.
   const isCurrent =
     bot && (bot.saved.version === version || (version === knownVersion && version < bot.saved.version));
-  if (!bot || !isCurrent)
+  if (!bot || !isCurrent) {
+    const wasSupervised = bot && needsSupervisor(bot);
     bot = await botUnder(env, { version, layer: await openSaved(env, row.sealedSettings) });
+    if (wasSupervised || needsSupervisor(bot)) wakeSupervisor(env, bot);
+  }
   cache.set(env, { bot, checkedAt: Date.now() });
   return { bot: row.toolLists === undefined ? bot : await withCurrentTools(env, bot, row.toolLists), row };
 }

@@ -27,3 +27,10 @@ export function sessionFor(env: Env, chat: Chat, { locationHint }: Settings): Se
 export function system(env: Env): DurableObjectStub<SystemDurableObject> {
   return env.SYSTEM.getByName("system");
 }
+
+export const SUPERVISOR = "supervisor";
+
+/** A second object of that class. Plugins' code runs there, with an alarm and a share of fetches of its own. */
+export function supervisor(env: Env): DurableObjectStub<SystemDurableObject> {
+  return env.SYSTEM.getByName(SUPERVISOR);
+}

@@ -21,11 +21,13 @@ function bounded(message: IncomingMessage): IncomingMessage {
 
 /** What a webhook, a poll or a socket's frame is handled with. */
 export function inboundContext(env: Env, bot: Bot, plugin: Plugin, signal: AbortSignal): InboundContext {
+  const around = surroundingsOf(env, bot);
   return {
-    ...pluginContext(plugin, surroundingsOf(env, bot), signal),
+    ...pluginContext(plugin, around, signal),
     async receive(event) {
       const { chat } = event;
       if (bot.registry.channels.get(chat.channel)?.plugin !== plugin) {
+        around.onDenied(plugin, `channels ${chat.channel}`);
         throw new PermissionDenied(`The channel ${chat.channel} does not belong to the plugin ${plugin.id}.`);
       }
       await sessionFor(env, chat, bot.settings).receive(event.type === "message" ? bounded(event) : event);

@@ -147,7 +147,7 @@ export function resolveBot(env: { AI?: AiBinding }, saved: Bot["saved"], pluginS
   const problems = [
     ...plugins.flatMap(({ plugin, state, reason, serves }) =>
       reason && state !== "disabled"
-        ? [`The plugin ${plugin.id} ${serves ? "has failed to start" : "is left out"}. ${reason}`]
+        ? [`The plugin ${plugin.id} ${serves ? "is in error" : "is left out"}. ${reason}`]
         : [],
     ),
     ...file.problems,

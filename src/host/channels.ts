@@ -1,4 +1,5 @@
 import { type Channel, ChannelError, type Chat, InputError, type PluginContext } from "nahida-sdk";
+import { sessionIdOf } from "../core/access.ts";
 import { withTimeout } from "../core/time.ts";
 import type { Bot, PluginSet } from "./bot.ts";
 import { configOf, pluginContext, type Surroundings } from "./plugin-context.ts";
@@ -24,6 +25,12 @@ export function configuredChannels(bot: Bot): Owned<Channel>[] {
 export function privateChatOf(bot: Bot, identity: string): Chat | undefined {
   const channel = configuredChannels(bot).find(({ item }) => identity.startsWith(`${item.id}:`))?.item;
   return channel?.privateChat(identity.slice(channel.id.length + 1));
+}
+
+/** `to` is an identity, or a session's id already. */
+export function sessionIdFor(bot: Bot, to: string): string {
+  const theirs = /^[^:]+:[^:]+$/.test(to) ? privateChatOf(bot, to) : undefined;
+  return theirs ? sessionIdOf(theirs) : to;
 }
 
 /** Calls a channel with its plugin's context, for `seconds` at most. */

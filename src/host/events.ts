@@ -1,6 +1,7 @@
 import type { BotEvents, Subscription } from "nahida-sdk";
 import * as z from "zod";
 import { withTimeout } from "../core/time.ts";
+import type { Bot } from "./bot.ts";
 import { pluginContext, type Surroundings } from "./plugin-context.ts";
 import type { Owned } from "./registry.ts";
 
@@ -9,14 +10,13 @@ const verdict = z.union([z.object({ veto: z.string() }), z.object({ markdown: z.
 type Event = BotEvents[keyof BotEvents];
 
 /** It never rejects. Each listener gets a copy, so that none can change what another hears. */
-async function tell(
-  { plugin, item }: Owned<Subscription>,
-  event: Event,
-  around: Surroundings,
-): Promise<unknown> {
+async function tell(owned: Owned<Subscription>, event: Event, around: Surroundings): Promise<unknown> {
+  const { plugin, item } = owned;
   try {
-    return await withTimeout(item.timeoutSeconds, undefined, (signal) =>
-      item.listener(structuredClone(event), pluginContext(plugin, around, signal)),
+    return await around.watch(owned, () =>
+      withTimeout(item.timeoutSeconds, undefined, (signal) =>
+        item.listener(structuredClone(event), pluginContext(plugin, around, signal)),
+      ),
     );
   } catch (error) {
     around.log.warn("listener.failed", { plugin: plugin.id, name: item.name, error });
@@ -25,7 +25,7 @@ async function tell(
 }
 
 function listenersOf(
-  { bot }: Surroundings,
+  { bot }: Pick<Surroundings, "bot">,
   name: keyof BotEvents,
   phase: Subscription["phase"],
 ): Owned<Subscription>[] {
@@ -49,6 +49,10 @@ export async function emit<Name extends keyof BotEvents>(
 ): Promise<void> {
   for (const owned of listenersOf(around, name, "ordered")) await tell(owned, event, around);
   await emitParallel(around, name, event);
+}
+
+export function reviewsReplies(bot: Bot): boolean {
+  return listenersOf({ bot }, "message.sending", "ordered").length > 0;
 }
 
 /** The first phase of `message.sending`: the text to send, or `undefined` after a veto. */

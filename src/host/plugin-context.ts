@@ -1,14 +1,17 @@
 import {
+  type Facilities,
   type Fetch,
+  guardFacilities,
   guardFetch,
   isPublicAddress,
+  namesHost,
   PermissionDenied,
   type Plugin,
   type PluginContext,
 } from "nahida-sdk";
 import type { Log } from "../core/log.ts";
 import type { Bot } from "./bot.ts";
-import { namesHost } from "./network-rules.ts";
+import type { Owned } from "./registry.ts";
 
 /** Where a plugin's call is being made: in a session, or in a request to the Worker. */
 export interface Surroundings {
@@ -18,39 +21,45 @@ export interface Surroundings {
   fetchPublic: Fetch;
   callSocket: PluginContext["callSocket"];
   log: Log;
-}
-
-export function fetchOnly(isAllowed: (url: URL) => boolean, who: string, fetch: Fetch): Fetch {
-  return guardFetch((url) => {
-    if (isAllowed(url)) return fetch;
-    throw new PermissionDenied(`${who} may not reach ${url.host}.`);
-  });
+  /** Unguarded. */
+  facilities(plugin: Plugin, signal: AbortSignal): Facilities;
+  /** Audits a refusal. `needed` is a line such as `listPermissions` gives. */
+  onDenied(plugin: Plugin, needed: string): void;
+  /** Runs a handler, and counts it against its plugin if it throws or hangs. `stopped` excuses it. */
+  watch<Result>(
+    owned: Owned<{ name: string }>,
+    work: () => Promise<Result>,
+    stopped?: AbortSignal,
+  ): Promise<Result>;
 }
 
 export function configOf(bot: Bot, plugin: Plugin): unknown {
   return bot.settings.plugins[plugin.id];
 }
 
-export function pluginContext(
-  plugin: Plugin,
-  { bot, fetch, fetchPublic, callSocket, log }: Surroundings,
-  signal: AbortSignal,
-): PluginContext {
+export function pluginContext(plugin: Plugin, around: Surroundings, signal: AbortSignal): PluginContext {
+  const { bot, log } = around;
   const config = configOf(bot, plugin);
+  const onDenied = (needed: string): void => around.onDenied(plugin, needed);
+  function refuse(needed: string, message: string): never {
+    onDenied(needed);
+    throw new PermissionDenied(message);
+  }
   return {
+    ...guardFacilities(plugin, config, () => around.facilities(plugin, signal), onDenied),
     config,
     signal,
     log: log.with({ plugin: plugin.id }),
     async callSocket(path, call) {
-      if (bot.pluginSet.all.sockets.get(path)?.plugin === plugin) return callSocket(path, call);
-      throw new PermissionDenied(`The socket ${path} does not belong to the plugin ${plugin.id}.`);
+      if (bot.pluginSet.all.sockets.get(path)?.plugin === plugin) return around.callSocket(path, call);
+      return refuse(`routes ${path}`, `The socket ${path} does not belong to the plugin ${plugin.id}.`);
     },
     fetch: guardFetch((url) => {
-      if (namesHost(plugin, config, url)) return fetch;
+      if (namesHost(plugin, config, url)) return around.fetch;
       if (!plugin.permissions?.network?.includes("public"))
-        throw new PermissionDenied(`The plugin ${plugin.id} may not reach ${url.host}.`);
-      if (isPublicAddress(url)) return fetchPublic;
-      throw new PermissionDenied(`${url.protocol}//${url.host} is not a public web address.`);
+        return refuse(`network ${url.host}`, `The plugin ${plugin.id} may not reach ${url.host}.`);
+      if (isPublicAddress(url)) return around.fetchPublic;
+      return refuse(`network ${url.host}`, `${url.protocol}//${url.host} is not a public web address.`);
     }),
   };
 }

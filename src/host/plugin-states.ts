@@ -10,9 +10,11 @@ export interface PluginStatus extends Loaded {
   serves: boolean;
 }
 
-/** Without its channel or its model the bot could not even say what is wrong. */
+/** Without its channel or its model the bot could not say what is wrong. Without a policy it would allow more. */
 function isVital({ registrations }: Loaded): boolean {
-  return Boolean(registrations?.channels.length || registrations?.providers.length);
+  return Boolean(
+    registrations?.channels.length || registrations?.providers.length || registrations?.policies.length,
+  );
 }
 
 /** How each plugin stands under these settings, each after those that it depends on. */

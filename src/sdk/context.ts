@@ -1,4 +1,5 @@
 import type { Caller, Chat } from "./chat.ts";
+import type { Facilities } from "./facilities.ts";
 import type { Services } from "./services.ts";
 import type { Language } from "./texts.ts";
 
@@ -15,7 +16,7 @@ export interface Logger {
 }
 
 /** What every handler gets. It is made for one call: do not keep it. */
-export interface PluginContext<Config = unknown> {
+export interface PluginContext<Config = unknown> extends Facilities {
   config: Config;
   /** Reaches only the hosts in the plugin's permissions. It follows redirects only with `redirect: "follow"`. */
   fetch: Fetch;

@@ -1,5 +1,6 @@
 import type { OutgoingFile, Role } from "./chat.ts";
 import type { JobService } from "./jobs.ts";
+import type { PluginService } from "./lifecycle.ts";
 import type { MemoryService } from "./memory.ts";
 import type { NodeService } from "./nodes.ts";
 import type { ReasoningLevel, Usage } from "./provider.ts";
@@ -193,6 +194,7 @@ export interface Services {
   jobs: JobService;
   agents: AgentService;
   sessions: SessionsService;
+  plugins: PluginService;
 }
 
 export const SERVICE_NAMES = [
@@ -211,4 +213,5 @@ export const SERVICE_NAMES = [
   "jobs",
   "agents",
   "sessions",
+  "plugins",
 ] as const satisfies (keyof Services)[];

@@ -28,7 +28,7 @@ export interface RouteAuth {
 export interface Webhook<Config = unknown> {
   path: string;
   auth: RouteAuth;
-  /** Past this many requests the host answers 429. Defaults to 120. A channel's webhook has no limit. */
+  /** Past this many requests the host answers 429. Defaults to 120. A channel's plugin has no default. */
   perMinute?: number;
   handle(body: string, context: InboundContext<Config>): Promise<void>;
 }

@@ -1,4 +1,4 @@
-import { definePlugin } from "nahida-sdk";
+import { definePlugin, NahidaError } from "nahida-sdk";
 import * as z from "zod";
 
 /** Each tool and command tells a test's own server that it ran, and gives back what that server answers. */
@@ -77,6 +77,6 @@ export default definePlugin({
     });
     bot.on("task.changed", ({ task }, { log }) => log.info("probe.task", { status: task.status }));
     bot.on("run.finished", ({ outcome }, { log }) => log.info("probe.heard", { outcome }));
-    bot.on("run.finished", () => Promise.reject(new Error("This listener always fails.")));
+    bot.on("run.finished", () => Promise.reject(new NahidaError("This listener always fails.")));
   },
 });

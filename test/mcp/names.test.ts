@@ -1,9 +1,9 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { namesHost } from "../../src/host/network-rules.ts";
 import { prefixOf, toolNameOf } from "../../src/host/tool-names.ts";
 import { withDiscovered } from "../../src/host/tool-sources.ts";
 import mcp from "../../src/plugins/mcp/index.ts";
+import { namesHost } from "../../src/sdk/permissions.ts";
 
 test("any server's and tool's names give a safe name that no other pair has", () => {
   const name = fc.string({

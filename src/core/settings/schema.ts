@@ -194,6 +194,9 @@ export const coreSettings = z.strictObject({
       othersShare: z.number().min(0).max(1).default(0.5).describe("How much of it all but owners may use."),
       personTokens: tokens(500_000).describe("The daily cap of each person who is not an owner."),
       chatTokens: tokens(1_000_000).describe("The daily cap of each chat or topic. Owners may pass it."),
+      pluginTokens: tokens(200_000).describe(
+        "The daily cap of each plugin's model calls that have no caller.",
+      ),
       guestRunsPerMinute: z.int().min(1).default(30).describe("How often a guest is answered in one chat."),
     })
     .prefault({}),
@@ -314,7 +317,20 @@ export const coreSettings = z.strictObject({
   failedPlugins: z
     .record(z.string(), z.string())
     .default({})
-    .describe("The plugins whose start has failed, and why. The bot keeps this itself."),
+    .describe("The plugins that are in error, and why. The bot keeps this itself."),
+  supervision: z
+    .strictObject({
+      faultsInARow: z
+        .int()
+        .min(1)
+        .default(5)
+        .describe("How often in a row a handler may throw or hang before its plugin is in error."),
+      cooldownSeconds: seconds(30, 3600).describe(
+        "The wait before a plugin in error is tried again. Each further one is four times as long.",
+      ),
+      retries: z.int().min(0).max(8).default(4).describe("How often it is tried again."),
+    })
+    .prefault({}),
 });
 
 export type Settings = z.infer<typeof coreSettings> & { plugins: Record<string, unknown> };

@@ -25,12 +25,15 @@ import { beat } from "./work/heartbeat.ts";
 import { type JobAnswer, type JobOrder, manageJobs } from "./work/job-orders.ts";
 import type { Order, TaskResult } from "./work/orders.ts";
 
+/** Parts in the outbox, past which a plugin may add no more. */
+const MAX_UNSENT = 100;
+
 /** One chat, topic or task. Every method but `attend` and `manageJobs` may be called twice with the same arguments, and does its work once. */
 export class SessionDurableObject extends DurableObject<Env> {
   static {
-    const { receive, notify, relay, decide, finish, assign, report, tell, beat, sweep } =
+    const { receive, notify, relay, post, decide, finish, assign, report, tell, beat, sweep } =
       SessionDurableObject.prototype;
-    retryable(receive, notify, relay, decide, finish, assign, report, tell, beat, sweep);
+    retryable(receive, notify, relay, post, decide, finish, assign, report, tell, beat, sweep);
   }
 
   readonly #doorstep = new Doorstep(this.env);
@@ -59,7 +62,9 @@ export class SessionDurableObject extends DurableObject<Env> {
       rememberLanguage(session, language);
       const text = markdown[session.language(bot)];
       session.outbox.say(
-        decides ? decision(text, decides, session.texts(bot), bot, chat.channel) : { markdown: text },
+        decides
+          ? decision(text, decides, session.texts(bot), bot, chat.channel)
+          : { markdown: text, isUnheard: true },
       );
     });
   }
@@ -74,6 +79,20 @@ export class SessionDurableObject extends DurableObject<Env> {
       if (firstSight(session.store, `relay:${key}`)) session.outbox.say({ markdown });
     });
     return true;
+  }
+
+  /** Says what a plugin sends. With `chat`, which is an owner's, the session is made if there is none. */
+  async post(key: string, markdown: string, chat?: Chat): Promise<"queued" | "full" | "unknown"> {
+    await recentBot(this.env);
+    const session = this.#entered() ?? (chat && this.#create(chat));
+    if (!session || session.state.hasLeft || session.state.child || (session.state.isErased && !chat))
+      return "unknown";
+    if (session.outbox.unsent() >= MAX_UNSENT) return "full";
+    session.commit(() => {
+      // Unheard, so that no listener can feed itself.
+      if (firstSight(session.store, `post:${key}`)) session.outbox.say({ markdown, isUnheard: true });
+    });
+    return "queued";
   }
 
   /** An owner's decision on a call that waits here. */

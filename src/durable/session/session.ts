@@ -168,8 +168,10 @@ export class Session {
     return readStanding(this.env, this.chat, sender, { session: this, text });
   }
 
-  surroundings(bot: Bot): Surroundings {
-    return surroundingsOf(this.env, bot, this.log, (fetch) => this.#counted(fetch));
+  /** `actor` is the identity of whoever has caused the call. */
+  surroundings(bot: Bot, actor?: string): Surroundings {
+    const place = { actor, session: this.id, database: () => this.database() };
+    return surroundingsOf(this.env, bot, this.log, (fetch) => this.#counted(fetch), place);
   }
 
   callChannel<Result>(

@@ -8,6 +8,7 @@ import { deleteExpiredRequests } from "../../store/requests.ts";
 import { deleteTasks, oldTasks } from "../../store/tasks.ts";
 import { logOf, recentBot } from "../current-bot.ts";
 import type { Env } from "../env.ts";
+import { needsSupervisor, wakeSupervisor } from "../plugins/wake.ts";
 import { continueErasure } from "./erasure.ts";
 
 const SLICE = 200;
@@ -38,8 +39,15 @@ async function dropOldTasks(env: Env, database: Database): Promise<boolean> {
   return old.length === SLICE && dropped.length > 0;
 }
 
+/** In case the supervisor's alarm has been dropped. */
+async function supervise(env: Env): Promise<void> {
+  const bot = await recentBot(env);
+  if (needsSupervisor(bot)) wakeSupervisor(env, bot);
+}
+
 const CHORES: Record<string, Chore> = {
   sweep,
+  plugins: supervise,
   erasure: continueErasure,
   tasks: dropOldTasks,
   files: (env, database) => sweepFiles(database, env.BLOBS),

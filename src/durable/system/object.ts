@@ -5,8 +5,11 @@ import { SECOND } from "../../core/time.ts";
 import { driverError, openDatabase } from "../../store/database.ts";
 import { migrateD1 } from "../../store/migrations.ts";
 import type { Report } from "../../store/reports.ts";
+import type { Actor } from "../audit.ts";
 import { logOf } from "../current-bot.ts";
-import type { Env } from "../env.ts";
+import { type Env, SUPERVISOR } from "../env.ts";
+import { auditDenial, type Denial } from "../plugins/denials.ts";
+import { Supervisor, type Switched } from "../plugins/supervisor.ts";
 import { doChores } from "./chores.ts";
 import { erasePerson } from "./erasure.ts";
 import { beatChats } from "./heartbeats.ts";
@@ -22,6 +25,7 @@ export class SystemDurableObject extends DurableObject<Env> {
 
   readonly #reports = new ReportBatches(openDatabase(this.env.DB));
   readonly #toolLists = new ToolListKeeper(this.env);
+  readonly #supervisor = new Supervisor(this.env, this.ctx.storage);
   #migrating: Promise<void> | undefined;
 
   /** Brings D1 up to this code's schema. `wrangler deploy` applies no migrations. */
@@ -48,6 +52,27 @@ export class SystemDurableObject extends DurableObject<Env> {
     return this.#toolLists.serve(request);
   }
 
+  /** Like the next four, for the object that `supervisor` gives. */
+  async supervise(): Promise<void> {
+    await this.#supervisor.settle();
+  }
+
+  switchPlugin(id: string, isOn: boolean, by: Actor): Promise<Switched> {
+    return this.#supervisor.switch(id, isOn, by);
+  }
+
+  failPlugin(id: string, reason: string): Promise<void> {
+    return this.#supervisor.fail(id, reason);
+  }
+
+  admitRequest(path: string, perMinute: number): number {
+    return this.#supervisor.admit(path, perMinute);
+  }
+
+  auditDenial(denial: Denial): Promise<void> {
+    return auditDenial(this.env, this.ctx.storage.kv, denial);
+  }
+
   /** What the cron trigger does. `at` is when it was due. */
   async maintain(at: number): Promise<void> {
     await this.migrate();
@@ -61,6 +86,7 @@ export class SystemDurableObject extends DurableObject<Env> {
 
   /** Does one slice of each chore, and comes back for the next. */
   override async alarm(): Promise<void> {
+    if (this.ctx.id.name === SUPERVISOR) return this.#supervisor.alarm();
     if (await doChores(this.env)) await this.ctx.storage.setAlarm(Date.now() + SECOND);
   }
 }

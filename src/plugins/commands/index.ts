@@ -7,6 +7,7 @@ import { ask, group } from "./group.ts";
 import { language, timezone } from "./locale.ts";
 import { model, reasoning } from "./model.ts";
 import { ban, link, people, role, unban, unlink } from "./people.ts";
+import { plugins } from "./plugins.ts";
 import { usage } from "./usage.ts";
 
 /** In the order in which `/help` lists them. */
@@ -26,6 +27,7 @@ const COMMANDS = [
     role,
     ban,
     unban,
+    plugins,
     start,
     claim,
   ],
@@ -36,7 +38,7 @@ export default definePlugin({
   name: "Commands",
   builtIn: true,
   version: "1.0.0",
-  permissions: { services: ["session", "models", "approvals", "usage", "group", "people"] },
+  permissions: { services: ["session", "models", "approvals", "usage", "group", "people", "plugins"] },
   setup(bot) {
     for (const command of COMMANDS) bot.registerCommand(command);
   },

@@ -10,6 +10,7 @@ import { METRICS } from "./metrics.ts";
 import { MODELS } from "./models.ts";
 import { NODES } from "./nodes.ts";
 import { PEOPLE } from "./people.ts";
+import { PLUGINS } from "./plugins.ts";
 import { REQUESTS } from "./requests.ts";
 import { SESSIONS } from "./sessions.ts";
 import { SETTINGS } from "./settings.ts";
@@ -34,6 +35,7 @@ export const HANDLERS: Handler[] = [
   ...PEOPLE,
   ...REQUESTS,
   ...SESSIONS,
+  ...PLUGINS,
   ...SETTINGS,
   ...SETTINGS_FORMS,
   ...SETUP,

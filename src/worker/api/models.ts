@@ -7,7 +7,7 @@ import { withTimeout } from "../../core/time.ts";
 import { freshBot } from "../../durable/current-bot.ts";
 import { draftPatch } from "../../durable/settings-changes.ts";
 import { surroundingsOf } from "../../durable/surroundings.ts";
-import { fetchOnly } from "../../host/plugin-context.ts";
+import { callProvider } from "../../host/provider-calls.ts";
 import { handle } from "./handler.ts";
 import { slice } from "./pages.ts";
 
@@ -48,20 +48,16 @@ export const MODELS = [
         spec === undefined ? "No model is set up." : `No working provider has the chat model ${spec}.`;
       throw new InputError(redact([message, ...models.problems].join(" ")));
     }
-    const { provider, connection } = connected;
-    const origin = URL.parse(connection.baseUrl)?.origin;
-    const fetch = fetchOnly(
-      (url) => url.origin === origin,
-      `The provider ${model.provider}`,
-      surroundingsOf(env, bot).fetch,
-    );
+    const around = surroundingsOf(env, bot);
     const startedAt = Date.now();
     const outcome = await withTimeout(TEST_SECONDS, undefined, (signal) =>
       // With no retries, but a provider may still try again without a field that its server refuses.
       withFailover([model], { retries: 0, signal, log }, () =>
-        provider.complete(
-          { ...GREETING, model: model.id },
-          { connection, fetch, signal, onText: () => undefined },
+        callProvider(
+          around,
+          { model, tokens: 0, signal },
+          (provider, context) => provider.complete({ ...GREETING, model: model.id }, context),
+          () => undefined,
         ),
       ),
     ).then(

@@ -11,6 +11,7 @@ const selectFailed = statement((database) =>
 );
 
 function textOf(item: OutboxItem): string {
+  if (item.type === "draft") return item.reply.markdown;
   if (item.type === "part") return item.part.text;
   if (item.type === "bundle") return item.bundle.markdown;
   if (item.type === "file") return item.caption ?? "";

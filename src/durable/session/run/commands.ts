@@ -1,4 +1,5 @@
 import {
+  type CommandResult,
   type CommandSummary,
   escapeMarkdown,
   explain,
@@ -16,7 +17,7 @@ import { nearest } from "../../../core/nearest.ts";
 import { withTimeout } from "../../../core/time.ts";
 import { findCommand, menuOf, prefixOf, usableCommands } from "../../../host/command-line.ts";
 import { driverError } from "../../../store/database.ts";
-import { callContext } from "../services/call-context.ts";
+import { callContext, watchCall } from "../services/call-context.ts";
 import { withAdminRights } from "../services/people.ts";
 import type { Session } from "../session.ts";
 import { type Admitted, isAdmitted } from "../standing.ts";
@@ -70,28 +71,26 @@ async function answer(
   if (row.attempts >= (command.retrySafe ? MAX_ATTEMPTS : 1)) return text.commandInterrupted(typed);
   session.store.commit(() => session.inbox.change(row, { attempts: row.attempts + 1 }));
 
+  const run = (): Promise<CommandResult> =>
+    withTimeout(command.timeoutSeconds ?? bot.settings.commands.timeoutSeconds, stopped, (signal) => {
+      // An owner who types a command has approved it.
+      const context = callContext(session, plugin, standing, {
+        signal,
+        isApproved: caller.role === "owner",
+      });
+      const commands = async (): Promise<CommandSummary[]> =>
+        usableCommands(bot, chat.kind, (await withAdminRights(session, standing)).caller).map((usable) =>
+          summaryOf(usable, context.language),
+        );
+      return command.run(args, {
+        ...context,
+        prefix,
+        commands,
+        repliedTo: repliedTo && identityOf(chat, repliedTo),
+      });
+    });
   try {
-    return await withTimeout(
-      command.timeoutSeconds ?? bot.settings.commands.timeoutSeconds,
-      stopped,
-      (signal) => {
-        // An owner who types a command has approved it.
-        const context = callContext(session, plugin, standing, {
-          signal,
-          isApproved: caller.role === "owner",
-        });
-        const commands = async (): Promise<CommandSummary[]> =>
-          usableCommands(bot, chat.kind, (await withAdminRights(session, standing)).caller).map((usable) =>
-            summaryOf(usable, context.language),
-          );
-        return command.run(args, {
-          ...context,
-          prefix,
-          commands,
-          repliedTo: repliedTo && identityOf(chat, repliedTo),
-        });
-      },
-    );
+    return await watchCall(session, standing, owned, run, stopped);
   } catch (thrown) {
     if (stopped?.aborted) return undefined;
     const error = driverError(thrown);
@@ -115,8 +114,11 @@ export async function serveCommand(
   const standing = await session.standingOf(item.sender);
   const reply = isAdmitted(standing) ? await answer(session, standing, row, item, stopped) : undefined;
   if (isAdmitted(standing)) void session.watchdog.hold("menu", refreshMenu(session, standing));
+  // These can hold codes that let someone in, and are how an owner disables a plugin that vetoes everything.
+  const isUnheard = findCommand(item.line, standing.bot).command?.plugin.builtIn;
   session.commit(() => {
-    if (reply) session.outbox.say(typeof reply === "string" ? { markdown: reply } : reply, item.messageId);
+    const said = typeof reply === "string" ? { markdown: reply } : reply;
+    if (said) session.outbox.say({ ...said, isUnheard }, item.messageId);
     session.inbox.remove(row);
   });
 }

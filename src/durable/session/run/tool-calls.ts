@@ -11,12 +11,12 @@ import type { OpenCall } from "../../../agent/entries.ts";
 import { defuse } from "../../../agent/framing.ts";
 import { DAY, SECOND, withTimeout } from "../../../core/time.ts";
 import { toolboxFor } from "../../../host/policy.ts";
+import { estimated } from "../../../host/provider-calls.ts";
 import type { CheckedCall } from "../../../host/toolbox.ts";
 import { driverError } from "../../../store/database.ts";
 import { forHistory } from "../media/archive.ts";
 import { CapReached } from "../models/ledger.ts";
-import { estimated } from "../models/model-calls.ts";
-import { callContext } from "../services/call-context.ts";
+import { callContext, watchCall } from "../services/call-context.ts";
 import { requestApproval } from "./approvals.ts";
 import type { LiveRun } from "./live-run.ts";
 import { nextPoll } from "./operations.ts";
@@ -156,9 +156,10 @@ function prepare(
       standing.caller.role,
     );
     if (typeof call === "string") return settled({ text: call, isError: false });
+    const make = (): Promise<ToolResult> => invoke(run, call, index, isApproved);
     return {
       queue: call.item.queue,
-      make: () => recorded(run, call.item, () => invoke(run, call, index, isApproved)),
+      make: () => recorded(run, call.item, () => watchCall(session, standing, call, make, run.signal)),
     };
   } catch (error) {
     return settled(failure(run, name, error));

@@ -1,13 +1,14 @@
 import { getMimeType } from "hono/utils/mime";
-import { ChannelError, type Part, type Reply, type Sent } from "nahida-sdk";
+import { ChannelError, type Part, type Sent } from "nahida-sdk";
 import { renderParts } from "../../../core/rich-text/parts.ts";
 import type { Bot } from "../../../host/bot.ts";
 import { SENDING } from "../../../host/channels.ts";
+import { emitParallel, reviewReply } from "../../../host/events.ts";
 import { configOf } from "../../../host/plugin-context.ts";
 import { lastBot } from "../../current-bot.ts";
 import type { Session } from "../session.ts";
 import { highestSequence } from "../storage/asides.ts";
-import type { OutboxItem } from "./outbox.ts";
+import type { OutboxItem, Placing, Saying } from "./outbox.ts";
 import { ownersOf, tellOwners } from "./owners.ts";
 
 const MANY_PARTS = 10;
@@ -16,12 +17,9 @@ const UPLOADING = { seconds: 300 };
 export type Delivered = Sent & { form?: string };
 
 /** A reply as the items that send it. A blank one gives none. */
-export function itemsFor(
-  session: Session,
-  reply: Reply,
-  given: Pick<Part, "replyTo" | "replaces">,
-): OutboxItem[] {
+export function itemsFor(session: Session, reply: Saying, given: Placing): OutboxItem[] {
   const { chat } = session;
+  const { isUnheard } = reply;
   const { plugin, item: channel } = session.channel;
   const { limits } = channel;
   const markdown = session.redact(reply.markdown);
@@ -34,25 +32,46 @@ export function itemsFor(
   const last = { buttons: reply.buttons };
   const items = parts.map((text, index): OutboxItem => {
     const part = { ...text, ...(index === 0 && first), ...(index === parts.length - 1 && last) };
-    return { type: "part", part };
+    return { type: "part", part, isUnheard };
   });
   const bundle = { markdown, parts, ...first, ...last };
   const bot = lastBot(session.env);
   const isBundled =
     bot && parts.length > 0 && channel.bundles?.wants(bundle, session.address, configOf(bot, plugin));
-  return isBundled ? [{ type: "bundle", bundle }, ...items] : items;
+  return isBundled ? [{ type: "bundle", bundle, isUnheard }, ...items] : items;
+}
+
+/** Announces `message.sending`, and gives the items that send what the listeners leave of a draft. */
+export async function reviewed(
+  session: Session,
+  bot: Bot,
+  { reply, placing }: OutboxItem & { type: "draft" },
+): Promise<OutboxItem[]> {
+  const { chat } = session;
+  const around = session.surroundings(bot);
+  const markdown = await reviewReply(around, { chat, markdown: reply.markdown });
+  const items = markdown === undefined ? [] : itemsFor(session, { ...reply, markdown }, placing);
+  if (markdown === undefined || items.length === 0)
+    return placing.replaces ? [{ type: "retract", preview: placing.replaces }] : [];
+  void session.watchdog.hold("listeners", emitParallel(around, "message.sending", { chat, markdown }));
+  return items;
 }
 
 /** An item that was made before its chat moved. `undefined` if nothing is left of it. */
 export function withoutMessageIds(item: OutboxItem): OutboxItem | undefined {
   const none = { replyTo: undefined, replaces: undefined };
+  if (item.type === "draft") return { ...item, placing: none };
   if (item.type === "part") return { ...item, part: { ...item.part, ...none } };
   if (item.type === "bundle") return { ...item, bundle: { ...item.bundle, ...none } };
   return item.type === "retract" ? undefined : item;
 }
 
 /** Makes one attempt at an item, at the channel's pace. */
-export async function deliver(session: Session, bot: Bot, item: OutboxItem): Promise<Delivered | undefined> {
+export async function deliver(
+  session: Session,
+  bot: Bot,
+  item: Exclude<OutboxItem, { type: "draft" }>,
+): Promise<Delivered | undefined> {
   if (item.type === "owners") {
     await tellOwners(session.env, bot, await ownersOf(await session.database(), bot), item.notice);
     return undefined;
@@ -61,13 +80,16 @@ export async function deliver(session: Session, bot: Bot, item: OutboxItem): Pro
     throw new ChannelError("The bot is blocked here, or has been removed.", { permanent: true });
   const { plugin, item: owned } = session.channel;
   await session.pacer.take(owned.pace(session.address, configOf(bot, plugin)));
+  function announce(parts: Part[], isUnheard = false): void {
+    if (!isUnheard) for (const part of parts) session.emit(bot, "message.sent", { chat: session.chat, part });
+  }
 
   switch (item.type) {
     case "part": {
       const sent = await session.callChannel(bot, SENDING, (channel, chat, context) =>
         channel.send(chat, { ...item.part, after: highestSequence(session) }, context),
       );
-      session.emit(bot, "message.sent", { chat: session.chat, part: item.part });
+      announce([item.part], item.isUnheard);
       return sent;
     }
     case "bundle": {
@@ -76,7 +98,7 @@ export async function deliver(session: Session, bot: Bot, item: OutboxItem): Pro
       const sent = await session.callChannel(bot, SENDING, (_, chat, context) =>
         bundles.send(chat, item.bundle, context),
       );
-      for (const part of item.bundle.parts) session.emit(bot, "message.sent", { chat: session.chat, part });
+      announce(item.bundle.parts, item.isUnheard);
       return sent;
     }
     case "retract":

@@ -1,4 +1,4 @@
-import { and, between, count, desc, eq, isNotNull, isNull, notInArray, sql } from "drizzle-orm";
+import { and, between, count, desc, eq, isNotNull, isNull, max, notInArray, sql } from "drizzle-orm";
 import { type Bundle, ChannelError, explain, type Language, type Part, type Reply } from "nahida-sdk";
 import { backoff, DAY, MINUTE, SECOND } from "../../../core/time.ts";
 import { lastBot, recentBot } from "../../current-bot.ts";
@@ -10,12 +10,14 @@ import { highestSequence } from "../storage/asides.ts";
 import { param, statement } from "../storage/statements.ts";
 import type { Copy } from "../storage/store.ts";
 import type { Duty } from "../watchdog.ts";
-import { type Delivered, deliver, itemsFor, withoutMessageIds } from "./delivery.ts";
+import { type Delivered, deliver, itemsFor, reviewed, withoutMessageIds } from "./delivery.ts";
 
 const GIVE_UP_AFTER = DAY;
 const FAILURES_KEPT = 50;
 const MAX_MOVES = 3;
 const MAX_RESETS = 3;
+/** More than the longest reply has characters. */
+const ROOM_FOR_PARTS = 10_000_000;
 
 /** For another session, which picks the language. It drops a key that it has seen. */
 export interface Notice {
@@ -25,10 +27,19 @@ export interface Notice {
   decides?: string;
 }
 
+export interface Saying extends Reply {
+  /** No plugin hears of it. */
+  isUnheard?: boolean;
+}
+
+export type Placing = Pick<Part, "replyTo" | "replaces">;
+
 export type OutboxItem =
-  | { type: "part"; part: Part }
+  /** Plugins are yet to hear it. What they leave of it takes its place. */
+  | { type: "draft"; reply: Reply; placing: Placing }
+  | { type: "part"; part: Part; isUnheard?: boolean }
   /** It goes before its own parts. They are dropped if it arrives, and sent if it is refused. */
-  | { type: "bundle"; bundle: Bundle }
+  | { type: "bundle"; bundle: Bundle; isUnheard?: boolean }
   | { type: "file"; blob: string; caption?: string }
   | { type: "retract"; preview: string }
   | { type: "owners"; notice: Notice };
@@ -39,6 +50,18 @@ const insertItem = statement((database) =>
   database
     .insert(outbox)
     .values({ at: param("at"), dueAt: param("at"), item: param("item") })
+    .prepare(),
+);
+const insertItemAt = statement((database) =>
+  database
+    .insert(outbox)
+    .values({ seq: param("seq"), at: param("at"), dueAt: param("at"), item: param("item") })
+    .prepare(),
+);
+const selectHighest = statement((database) =>
+  database
+    .select({ seq: max(outbox.seq) })
+    .from(outbox)
     .prepare(),
 );
 const selectHead = statement((database) =>
@@ -95,14 +118,14 @@ export class Outbox implements Duty {
   }
 
   /** Inside a commit. In a group it quotes `messageId`. */
-  say(reply: Reply, messageId?: string): void {
-    for (const item of itemsFor(this.#session, reply, { replyTo: messageId })) this.#add(item);
+  say(reply: Saying, messageId?: string): void {
+    for (const item of this.#itemsFor(reply, { replyTo: messageId })) this.#add(item);
   }
 
   /** Inside a commit. As `say`, in the place of the run's preview. */
   answer(reply: Reply, messageId?: string): void {
     const { state } = this.#session;
-    for (const item of itemsFor(this.#session, reply, { replyTo: messageId, replaces: state.preview })) {
+    for (const item of this.#itemsFor(reply, { replyTo: messageId, replaces: state.preview })) {
       this.#add(item);
       state.preview = undefined;
     }
@@ -128,8 +151,26 @@ export class Outbox implements Duty {
     this.#add({ type: "owners", notice });
   }
 
+  #itemsFor(reply: Saying, placing: Placing): OutboxItem[] {
+    const session = this.#session;
+    const isHeard = lastBot(session.env)?.registry.listeners.has("message.sending") ?? true;
+    if (!isHeard || reply.isUnheard || reply.markdown.trim() === "") return itemsFor(session, reply, placing);
+    return [{ type: "draft", reply: { ...reply, markdown: session.redact(reply.markdown) }, placing }];
+  }
+
+  /** Inside a commit. The items take the numbers that were left free before the draft. */
+  #replace({ seq, at }: OutboxRow, items: OutboxItem[]): void {
+    const { store } = this.#session;
+    const first = seq - items.length;
+    this.#remove(seq, seq);
+    for (const [index, item] of items.entries()) insertItemAt(store).run({ seq: first + index, at, item });
+  }
+
   #add(item: OutboxItem): void {
-    insertItem(this.#session.store).run({ at: Date.now(), item });
+    const { store } = this.#session;
+    const at = Date.now();
+    if (item.type !== "draft") insertItem(store).run({ at, item });
+    else insertItemAt(store).run({ seq: (selectHighest(store).get()?.seq ?? 0) + ROOM_FOR_PARTS, at, item });
     this.#head.forget();
   }
 
@@ -172,6 +213,10 @@ export class Outbox implements Duty {
       // A first try does not wait for D1. A later one may need a token that has been put right since.
       const bot = (row.attempts === 0 ? lastBot(session.env) : undefined) ?? (await recentBot(session.env));
       const current = row.at <= (session.state.movedAt ?? 0) ? withoutMessageIds(item) : item;
+      if (current?.type === "draft") {
+        const items = await reviewed(session, bot, current);
+        return store.commit(() => this.#replace(row, items));
+      }
       sent = current && (await deliver(session, bot, current));
     } catch (error) {
       if (error instanceof ChannelError && error.change) await applyChange(session, error.change);

@@ -1,4 +1,3 @@
-import type { Reply } from "nahida-sdk";
 import { inEveryLanguage, type Texts } from "../../../core/texts.ts";
 import type { Bot } from "../../../host/bot.ts";
 import { privateChatOf } from "../../../host/channels.ts";
@@ -6,7 +5,7 @@ import { prefixOf } from "../../../host/command-line.ts";
 import type { Database } from "../../../store/database.ts";
 import { listOwners } from "../../../store/people.ts";
 import { type Env, sessionFor } from "../../env.ts";
-import type { Notice } from "./outbox.ts";
+import type { Notice, Saying } from "./outbox.ts";
 
 export async function ownersOf(database: Database, { settings }: Bot): Promise<string[]> {
   return [...new Set([...settings.owners, ...(await listOwners(database))])];
@@ -23,8 +22,10 @@ export async function tellOwners(env: Env, bot: Bot, owners: string[], told: Not
 }
 
 /** A question with the buttons that decide it, and the commands for a channel that has none. */
-export function decision(question: string, code: string, text: Texts, bot: Bot, channel: string): Reply {
+export function decision(question: string, code: string, text: Texts, bot: Bot, channel: string): Saying {
   return {
+    // No plugin may reword what an owner agrees to.
+    isUnheard: true,
     markdown: `${question}\n\n${text.decideWith(prefixOf(bot.settings, channel), code)}`,
     buttons: [
       [

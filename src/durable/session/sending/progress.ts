@@ -4,6 +4,7 @@ import { ellipsize, head } from "../../../core/clip.ts";
 import { renderParts } from "../../../core/rich-text/parts.ts";
 import { SECOND } from "../../../core/time.ts";
 import { SENDING } from "../../../host/channels.ts";
+import { reviewsReplies } from "../../../host/events.ts";
 import { configOf } from "../../../host/plugin-context.ts";
 import type { Session } from "../session.ts";
 import type { Admitted } from "../standing.ts";
@@ -91,6 +92,8 @@ export class Progress {
     const { plugin, item: channel } = session.channel;
     const config = configOf(this.#standing.bot, plugin);
     if (markdown === "" || !channel.previews?.isOn(session.address, config)) return false;
+    // A preview would show what a plugin is about to change or veto.
+    if (reviewsReplies(this.#standing.bot)) return false;
 
     const now = Date.now();
     const isInSight = session.state.preview !== undefined || now - previews.shownAt < REFRESH_AFTER;

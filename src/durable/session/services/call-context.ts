@@ -9,6 +9,7 @@ import {
 import { imageNote } from "../../../agent/framing.ts";
 import { canChat } from "../../../agent/routing.ts";
 import { pluginContext } from "../../../host/plugin-context.ts";
+import type { Owned } from "../../../host/registry.ts";
 import { reportUsage } from "../../../store/usage.ts";
 import { readText } from "../media/archive.ts";
 import { downloadAside } from "../media/attachments.ts";
@@ -19,9 +20,11 @@ import { approvalService } from "../run/approvals.ts";
 import type { Session } from "../session.ts";
 import type { Admitted } from "../standing.ts";
 import { agentService } from "./agents.ts";
+import { callerSurroundings } from "./facilities.ts";
 import { jobService } from "./jobs.ts";
 import { nodeService } from "./nodes.ts";
 import { groupService, peopleService } from "./people.ts";
+import { pluginService } from "./plugins.ts";
 import { sendingService } from "./sending.ts";
 import { sessionService } from "./session.ts";
 import { sessionsService } from "./sessions.ts";
@@ -86,15 +89,26 @@ export function callContext(
     sessions: sessionsService(session, standing, isSuspect),
     settings: settingsService(session, standing, isApproved),
     nodes: nodeService(session, standing, { plugin, signal, isApproved, isSuspect }),
+    plugins: pluginService(session, standing, { plugin, isApproved }),
   };
+  const around = callerSurroundings(session, standing, isSuspect);
   return {
-    ...pluginContext(plugin, session.surroundings(bot), signal),
-    ...guardServices(plugin, services, (needed) =>
-      session.log.warn("plugin.denied", { plugin: plugin.id, needed }),
-    ),
+    ...pluginContext(plugin, around, signal),
+    ...guardServices(plugin, services, (needed) => around.onDenied(plugin, needed)),
     caller,
     chat,
     language: session.language(bot, sender),
     timeZone: session.timeZone(bot),
   };
+}
+
+/** A guest's calls do not count against a plugin, or any stranger could put it in error with bad input. */
+export function watchCall<Result>(
+  session: Session,
+  { bot, caller }: Admitted,
+  owned: Owned<{ name: string }>,
+  work: () => Promise<Result>,
+  stopped: AbortSignal | undefined,
+): Promise<Result> {
+  return caller.role === "guest" ? work() : session.surroundings(bot).watch(owned, work, stopped);
 }

@@ -1,6 +1,5 @@
 import { InputError, PermissionDenied, type SendingService } from "nahida-sdk";
-import { sessionIdOf } from "../../../core/access.ts";
-import { privateChatOf } from "../../../host/channels.ts";
+import { sessionIdFor } from "../../../host/channels.ts";
 import { sendFile } from "../media/attachments.ts";
 import type { Session } from "../session.ts";
 import type { Admitted } from "../standing.ts";
@@ -23,8 +22,7 @@ export function sendingService(
     async sendElsewhere(to, markdown) {
       if (needsApproval())
         throw new PermissionDenied("Sending to another chat needs an owner's approval here.");
-      const theirs = /^[^:]+:[^:]+$/.test(to) ? privateChatOf(bot, to) : undefined;
-      const target = session.env.SESSIONS.getByName(theirs ? sessionIdOf(theirs) : to);
+      const target = session.env.SESSIONS.getByName(sessionIdFor(bot, to));
       if (!(await target.relay(crypto.randomUUID(), markdown))) {
         throw new InputError(`The bot has no chat ${to}. It can write only where it has been spoken to.`);
       }

@@ -1,0 +1,122 @@
+import { InputError, type Schedule } from "nahida-sdk";
+import { nextDue, paceOf, parseSchedule, type Schedule as Times } from "../../core/schedule.ts";
+import { valueAt } from "../../core/settings/chat-limits.ts";
+import { SECOND, withTimeout } from "../../core/time.ts";
+import type { Bot } from "../../host/bot.ts";
+import { configOf, pluginContext } from "../../host/plugin-context.ts";
+import type { Owned } from "../../host/registry.ts";
+import type { Env } from "../env.ts";
+import { surroundingsOf } from "../surroundings.ts";
+import { isFault, reasonOf } from "./faults.ts";
+
+/** They share the 50 fetches of an invocation on the Free plan. */
+const AT_ONCE = 4;
+const PREFIX = "schedule:";
+
+interface Plan {
+  /** What the times were worked out from. */
+  source: string;
+  times: Times;
+  dueAt: number;
+  /** In a row. It is stored, since the object sleeps between runs. */
+  faults: number;
+}
+
+function keyOf({ plugin, item }: Owned<Schedule>): string {
+  return `${PREFIX}${plugin.id}:${item.name}`;
+}
+
+function whenOf(bot: Bot, { plugin, item: { when } }: Owned<Schedule>): string | undefined {
+  const given = typeof when === "string" ? when : valueAt(configOf(bot, plugin), when.config.split("."));
+  return given === undefined ? undefined : String(given);
+}
+
+/** `undefined` while its config key is unset. Throws an `InputError` that says what is wrong with its `when`. */
+export function timesOf(bot: Bot, owned: Owned<Schedule>): Times | undefined {
+  const when = whenOf(bot, owned);
+  if (when === undefined) return undefined;
+  const { timeZone, jobs } = bot.settings;
+  const times = parseSchedule(when, timeZone, Date.now());
+  if ("at" in times) throw new InputError(`"${when}" does not repeat. Write "every 2h" or "0 9 * * *".`);
+  if (paceOf(times, Date.now()).gapMs < jobs.minIntervalSeconds * SECOND)
+    throw new InputError(`"${when}" comes more often than jobs.minIntervalSeconds allows.`);
+  return times;
+}
+
+/** When each plugin's schedules are next due. */
+export class Schedules {
+  readonly #env: Env;
+  readonly #kv: SyncKvStorage;
+
+  constructor(env: Env, kv: SyncKvStorage) {
+    this.#env = env;
+    this.#kv = kv;
+  }
+
+  /** Those of a plugin in error keep their times, so that what they miss is made up in one run. */
+  plan(bot: Bot): void {
+    const stale = new Map(this.#kv.list<Plan>({ prefix: PREFIX }));
+    for (const owned of bot.pluginSet.all.schedules) {
+      const state = bot.plugins.find(({ plugin }) => plugin === owned.plugin)?.state;
+      const key = keyOf(owned);
+      const source = `${bot.settings.timeZone} ${whenOf(bot, owned)}`;
+      if (state !== "disabled" && stale.get(key)?.source === source) {
+        stale.delete(key);
+        continue;
+      }
+      const times = state === "enabled" ? timesOf(bot, owned) : undefined;
+      const dueAt = times && nextDue(times, Date.now());
+      if (!times || dueAt === undefined) continue;
+      this.#kv.put<Plan>(key, { source, times, dueAt, faults: 0 });
+      stale.delete(key);
+    }
+    for (const key of stale.keys()) this.#kv.delete(key);
+  }
+
+  /** The earliest first. */
+  #planned(bot: Bot): { owned: Owned<Schedule>; plan: Plan }[] {
+    return bot.registry.schedules
+      .flatMap((owned) => {
+        const plan = this.#kv.get<Plan>(keyOf(owned));
+        return plan ? [{ owned, plan }] : [];
+      })
+      .sort((a, b) => a.plan.dueAt - b.plan.dueAt);
+  }
+
+  dueAt(bot: Bot): number {
+    return this.#planned(bot)[0]?.plan.dueAt ?? Infinity;
+  }
+
+  /** Runs some of those that are due. `fail` hears of one that has failed too often in a row. */
+  async runDue(bot: Bot, fail: (plugin: string, reason: string) => Promise<void>): Promise<void> {
+    const due = this.#planned(bot).filter(({ plan }) => plan.dueAt <= Date.now());
+    await Promise.all(
+      due.slice(0, AT_ONCE).map(async ({ owned, plan }) => {
+        const reason = await this.#run(bot, owned, plan);
+        if (reason) await fail(owned.plugin.id, reason);
+      }),
+    );
+  }
+
+  async #run(bot: Bot, owned: Owned<Schedule>, plan: Plan): Promise<string | undefined> {
+    const { plugin, item } = owned;
+    const key = keyOf(owned);
+    // Moved on first, so that a reset does not repeat the run.
+    this.#kv.put<Plan>(key, { ...plan, dueAt: nextDue(plan.times, Date.now()) ?? Infinity });
+    let fault: unknown;
+    try {
+      await withTimeout(item.timeoutSeconds ?? 30, undefined, (signal) =>
+        item.run({ at: plan.dueAt }, pluginContext(plugin, surroundingsOf(this.#env, bot), signal)),
+      );
+    } catch (error) {
+      bot.log.warn("schedule.failed", { plugin: plugin.id, name: item.name, error });
+      if (isFault(error) && !plugin.builtIn) fault = error;
+    }
+    const faults = fault === undefined ? 0 : plan.faults + 1;
+    const isTooMany = faults >= bot.settings.supervision.faultsInARow;
+    const current = this.#kv.get<Plan>(key);
+    if (current && (faults > 0 || current.faults > 0))
+      this.#kv.put<Plan>(key, { ...current, faults: isTooMany ? 0 : faults });
+    return isTooMany ? reasonOf(bot, `${item.name} failed ${faults} times in a row`, fault) : undefined;
+  }
+}
