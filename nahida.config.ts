@@ -15,6 +15,7 @@ import providers from "./src/plugins/providers/index.ts";
 import { milky, onebot } from "./src/plugins/qq/index.ts";
 import telegram from "./src/plugins/telegram/index.ts";
 import { webFetch, webSearch } from "./src/plugins/web/index.ts";
+import webchat from "./src/plugins/webchat/index.ts";
 import workspace from "./src/plugins/workspace/index.ts";
 import xSearch from "./src/plugins/x-search/index.ts";
 
@@ -23,6 +24,7 @@ export default defineConfig({
     telegram,
     milky,
     onebot,
+    webchat,
     providers,
     commands,
     workspace,

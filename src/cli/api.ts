@@ -1,5 +1,5 @@
 import { ApiFailure, allOf, type CallArguments, type Client, createClient } from "../api/client.ts";
-import type { Item, Output, Route } from "../api/route.ts";
+import type { Given, Item, Output, Route } from "../api/route.ts";
 import { listNodes, pairNode, revokeNode } from "../api/routes/nodes.ts";
 import { pollChannel, readStatus, setUp } from "../api/routes/setup.ts";
 import { ApiError } from "../node/exit-codes.ts";
@@ -16,6 +16,8 @@ export interface Api {
   url: string;
   /** A call that brings no signal of its own has a minute, unless it streams. */
   call: Client["call"];
+  /** Where a route's WebSocket is opened, and with what. */
+  socketRequest<R extends Route>(route: R, given: Given<R>): { url: string; headers: Record<string, string> };
   status(): Promise<Status>;
   setup(request: { url?: string; registerWebhooks: boolean }): Promise<Setup>;
   poll(channel: string, cursor: string | undefined): Promise<Output<typeof pollChannel>>;
@@ -52,6 +54,10 @@ export function connect(url: string, token: string, signal?: AbortSignal): Api {
   return {
     url,
     call,
+    socketRequest: (route, given) => ({
+      url: client.href(route, given),
+      headers: { authorization: `Bearer ${token}` },
+    }),
     status: () => call(readStatus),
     setup: (request) => call(setUp, request),
     poll: (id, cursor) => call(pollChannel, { id, cursor }, { signal: AbortSignal.timeout(POLL_TIMEOUT_MS) }),

@@ -34,6 +34,17 @@ remote(program, "setup")
   .option("--public-url <url>", "where webhooks reach the bot (default: --url, if it is https)", parseUrl)
   .action(async (options) => (await import("./commands/setup.ts")).setup(project, options));
 
+remote(program, "chat")
+  .description("talk to the bot as an owner, or send one message and print the answer")
+  .argument("[message...]", "what to say (default: standard input, or a conversation in a terminal)")
+  .option("--chat <name>", "which web chat", "main")
+  .option("--file <path>", "send a file along; repeat it for more", (path, all: string[] = []) => [
+    ...all,
+    path,
+  ])
+  .option("--save <folder>", "where to put the files that the bot sends", parseFolder)
+  .action(async (words, options) => (await import("./commands/chat.ts")).chat(project, words, options));
+
 const node = program.command("node").description("run a node, or manage a bot's nodes");
 
 // These two read their own arguments, as they do in the bundle that a bot serves.

@@ -1,5 +1,6 @@
 import { type Caller, type Chat, type Person, ROLES, type Role } from "nahida-sdk";
 import type { Settings } from "./settings/schema.ts";
+import { ADMIN_IDENTITY } from "./web-chat.ts";
 
 export function identityOf(chat: Chat, senderId: string): string {
   return `${chat.channel}:${senderId}`;
@@ -36,7 +37,7 @@ export function roleOf(
   { identities, stored, groupEnabled }: Credentials,
 ): Person["role"] | undefined {
   const listed: Record<Role, string[]> = {
-    owner: settings.owners,
+    owner: [ADMIN_IDENTITY, ...settings.owners],
     member: settings.members,
     guest: settings.guests,
   };

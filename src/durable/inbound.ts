@@ -1,4 +1,10 @@
-import { type InboundContext, type IncomingMessage, PermissionDenied, type Plugin } from "nahida-sdk";
+import {
+  type InboundContext,
+  type IncomingMessage,
+  PermissionDenied,
+  type Plugin,
+  WEB_CHANNEL,
+} from "nahida-sdk";
 import { ellipsize, head } from "../core/clip.ts";
 import type { Bot } from "../host/bot.ts";
 import { pluginContext } from "../host/plugin-context.ts";
@@ -26,7 +32,7 @@ export function inboundContext(env: Env, bot: Bot, plugin: Plugin, signal: Abort
     ...pluginContext(plugin, around, signal),
     async receive(event) {
       const { chat } = event;
-      if (bot.registry.channels.get(chat.channel)?.plugin !== plugin) {
+      if (bot.registry.channels.get(chat.channel)?.plugin !== plugin || chat.channel === WEB_CHANNEL) {
         around.onDenied(plugin, `channels ${chat.channel}`);
         throw new PermissionDenied(`The channel ${chat.channel} does not belong to the plugin ${plugin.id}.`);
       }

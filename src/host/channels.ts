@@ -1,4 +1,11 @@
-import { type Channel, ChannelError, type Chat, InputError, type PluginContext } from "nahida-sdk";
+import {
+  type Channel,
+  ChannelError,
+  type Chat,
+  InputError,
+  type PluginContext,
+  WEB_CHANNEL,
+} from "nahida-sdk";
 import { sessionIdOf } from "../core/access.ts";
 import { withTimeout } from "../core/time.ts";
 import type { Bot, PluginSet } from "./bot.ts";
@@ -15,15 +22,20 @@ export function channelOf({ all }: PluginSet, { channel }: Pick<Chat, "channel">
   return owned;
 }
 
-export function configuredChannels(bot: Bot): Owned<Channel>[] {
+function channelsInUse(bot: Bot): Owned<Channel>[] {
   return [...bot.registry.channels.values()].filter(({ plugin, item }) =>
     item.isConfigured(configOf(bot, plugin)),
   );
 }
 
+/** The outside platforms that are set up. The web chat needs no set-up, and is left out. */
+export function configuredChannels(bot: Bot): Owned<Channel>[] {
+  return channelsInUse(bot).filter(({ item }) => item.id !== WEB_CHANNEL);
+}
+
 /** Where to reach an identity, if its channel is in use. */
 export function privateChatOf(bot: Bot, identity: string): Chat | undefined {
-  const channel = configuredChannels(bot).find(({ item }) => identity.startsWith(`${item.id}:`))?.item;
+  const channel = channelsInUse(bot).find(({ item }) => identity.startsWith(`${item.id}:`))?.item;
   return channel?.privateChat(identity.slice(channel.id.length + 1));
 }
 

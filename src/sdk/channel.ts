@@ -76,8 +76,15 @@ export interface Channel<Config = unknown> {
   privateChat(senderId: string): Chat;
   /** Sends one part. Throws a `ChannelError` if it did not arrive. */
   send(chat: Chat, part: Part, context: PluginContext<Config>): Promise<Sent | undefined>;
-  /** Sends a file in the best form that the platform takes, and says which that was, such as `video`. */
-  sendFile?(chat: Chat, file: OutgoingFile, context: PluginContext<Config>): Promise<Sent & { form: string }>;
+  /**
+   * Sends a file in the best form that the platform takes, and says which that was, such as `video`. `id` is
+   * what the chat keeps it as.
+   */
+  sendFile?(
+    chat: Chat,
+    file: OutgoingFile & { id: string },
+    context: PluginContext<Config>,
+  ): Promise<Sent & { form: string }>;
   bundles?: Bundles<Config>;
   previews?: Previews<Config>;
   /** Shows for a few seconds that the bot is working, in one fetch. Failures are ignored. */

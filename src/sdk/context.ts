@@ -1,5 +1,6 @@
 import type { Caller, Chat } from "./chat.ts";
 import type { Facilities } from "./facilities.ts";
+import type { Feed } from "./feed.ts";
 import type { Services } from "./services.ts";
 import type { Language } from "./texts.ts";
 
@@ -28,6 +29,8 @@ export interface PluginContext<Config = unknown> extends Facilities {
   /** Aborts when the call is stopped or runs out of time. */
   signal: AbortSignal;
   log: Logger;
+  /** Given to the web chat's channel alone. */
+  feed?: Feed;
 }
 
 /** What a tool or command gets: who is calling, where, and services that act with that person's rights. */

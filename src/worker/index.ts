@@ -3,7 +3,8 @@ import { API_ROOT } from "../api/route.ts";
 import { variablesOf } from "../core/settings/layers.ts";
 import { type Env, system } from "../durable/env.ts";
 import { ADMIN_TOKEN, SECRET_KEY } from "../host/bot.ts";
-import { serveAdmin } from "./admin.ts";
+import { requireToken, serveAdmin } from "./admin.ts";
+import { CHAT_SOCKET, serveChatSocket } from "./chat-socket.ts";
 import { errorResponse, HttpError } from "./errors.ts";
 import { nodeDoor, rememberAddress } from "./nodes.ts";
 import { sockets } from "./sockets.ts";
@@ -34,7 +35,12 @@ const app = new Hono<{ Bindings: Env }>()
   .route("/", nodeDoor)
   .route("/gateway", sockets)
   .post(`${API_ROOT}/setup`, rememberAddress)
+  .get(CHAT_SOCKET, (c) => serveChatSocket(c.env, c.req.raw))
   .all(`${API_ROOT}/*`, (c) => serveAdmin(c.env, c.req.raw))
+  .all("/v1/*", (c) => {
+    requireToken(c.env, c.req.raw);
+    return serveAdmin(c.env, c.req.raw);
+  })
   .notFound((c) => errorResponse(new HttpError(404, "not_found", "There is no such route."), c.env))
   .onError((error, c) => errorResponse(error, c.env));
 

@@ -6,7 +6,9 @@ import { SystemDurableObject as System } from "../durable/system/object.ts";
  */
 export class SystemDurableObject extends System {
   override async fetch(request: Request): Promise<Response> {
-    const { api } = await import("./api/index.ts");
-    return api.fetch(request, { env: this.env, storage: this.ctx.storage });
+    const routes = new URL(request.url).pathname.startsWith("/v1/")
+      ? (await import("./openai/index.ts")).openAi
+      : (await import("./api/index.ts")).api;
+    return routes.fetch(request, { env: this.env, storage: this.ctx.storage });
   }
 }

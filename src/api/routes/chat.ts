@@ -36,19 +36,27 @@ export const chatItem = z.discriminatedUnion("type", [
   z.object({ ...placed, type: z.literal("result"), call, text: z.string(), isError: z.boolean() }),
 ]);
 
+/** It follows the first items, each message, and every change. The rest comes when work has just ended. */
+const chatState = z.object({
+  type: z.literal("state"),
+  busy: z.boolean(),
+  error: z.string().optional().describe("Why the last run gave no answer."),
+  tokens: z.object({ input: z.int(), output: z.int() }).optional(),
+});
+
 /** The JSON frames of `watchChat`. */
 export const chatEvent = z.discriminatedUnion("type", [
   z.object({ type: z.literal("item"), item: chatItem }),
   /** The answer so far is now `draft.slice(0, keep) + text`. It is emptied once its reply has come. */
   z.object({ type: z.literal("draft"), keep: z.int(), text: z.string() }),
-  /** Follows the first items, and then every change. */
-  z.object({ type: z.literal("state"), busy: z.boolean() }),
-  /** All items so far have been erased. */
+  chatState,
+  /** Drop the items so far: they are erased, or too far behind. */
   z.object({ type: z.literal("cleared") }),
 ]);
 
 export type ChatFile = z.output<typeof chatFile>;
 export type ChatItem = z.output<typeof chatItem>;
+export type ChatState = z.output<typeof chatState>;
 export type ChatEvent = z.output<typeof chatEvent>;
 
 const key = z.string().min(1).max(100).optional().describe("A request that repeats a key changes nothing.");

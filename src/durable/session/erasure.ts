@@ -35,6 +35,7 @@ async function eraseChildren(session: Session): Promise<void> {
 export async function eraseHistory(session: Session): Promise<void> {
   session.commit(() => {
     session.history.erase();
+    session.feed?.erase();
     dropUnconsolidated(session);
     session.asides.erase();
     session.outbox.forgetUndelivered();

@@ -1,6 +1,8 @@
 import { retryable } from "cloudflare:durable-objects";
 import { DurableObject } from "cloudflare:workers";
 import type { Agent, ChannelEvent, Chat, ChatChange, SessionStatus, Transcript } from "nahida-sdk";
+import type { ChatFile, ChatItem } from "../../api/routes/chat.ts";
+import { webChat } from "../../core/web-chat.ts";
 import type { Checklist } from "../../store/checklists.ts";
 import { lastBot, recentBot } from "../current-bot.ts";
 import { type Env, sessionFor } from "../env.ts";
@@ -9,6 +11,7 @@ import { eraseChat, eraseFromGroup, windUp } from "./erasure.ts";
 import { accept, rememberLanguage, skipRefused } from "./intake/accept.ts";
 import { applyChange, passToTopics } from "./intake/changes.ts";
 import { Doorstep, redeem, secretCodeIn } from "./intake/strangers.ts";
+import { keepUpload } from "./media/attachments.ts";
 import type { Notice } from "./sending/outbox.ts";
 import { decision } from "./sending/owners.ts";
 import { agentsOf } from "./services/agents.ts";
@@ -16,10 +19,13 @@ import { statusOf } from "./services/session.ts";
 import { type AgentMessage, receiveFromAgent } from "./services/sessions.ts";
 import { Session } from "./session.ts";
 import { readStanding } from "./standing.ts";
+import type { NamedBytes } from "./storage/blobs.ts";
 import { firstSight } from "./storage/seen.ts";
 import type { State } from "./storage/state.ts";
 import { Store } from "./storage/store.ts";
 import { transcriptOf } from "./storage/transcript.ts";
+import { type Briefing, brief } from "./web/briefing.ts";
+import { type ItemRange, lastItemId, newestItems } from "./web/items.ts";
 import { childState } from "./work/assignment.ts";
 import { beat } from "./work/heartbeat.ts";
 import { type JobAnswer, type JobOrder, manageJobs } from "./work/job-orders.ts";
@@ -28,7 +34,7 @@ import type { Order, TaskResult } from "./work/orders.ts";
 /** Parts in the outbox, past which a plugin may add no more. */
 const MAX_UNSENT = 100;
 
-/** One chat, topic or task. Every method but `attend` and `manageJobs` may be called twice with the same arguments, and does its work once. */
+/** One chat, topic or task. Every method but `attend`, `manageJobs`, `webUpload` and `webBrief` may be called twice with the same arguments, and does its work once. */
 export class SessionDurableObject extends DurableObject<Env> {
   static {
     const { receive, notify, relay, post, decide, finish, assign, report, tell, beat, sweep } =
@@ -184,6 +190,48 @@ export class SessionDurableObject extends DurableObject<Env> {
     await this.ctx.storage.deleteAll();
   }
 
+  /** Opens a socket on a web chat. The API has checked the request. */
+  override async fetch(request: Request): Promise<Response> {
+    await recentBot(this.env);
+    const after = new URL(request.url).searchParams.get("after");
+    const { feed } = this.#existing() ?? this.#create(webChat(this.ctx.id.name?.split(":")[2]));
+    return feed?.watch(after === null ? undefined : Number(after)) ?? new Response(null, { status: 404 });
+  }
+
+  /** A web chat's sockets only listen. */
+  override webSocketMessage(): void {}
+
+  override webSocketClose(): void {}
+
+  webItems(range: ItemRange): ChatItem[] {
+    const session = this.#existing();
+    return session ? newestItems(session.store, range) : [];
+  }
+
+  webFiles(ids: string[]): ChatFile[] {
+    return ids.flatMap((id) => this.#existing()?.feed?.file(id) ?? []);
+  }
+
+  async webUpload(chat: Chat, file: NamedBytes): Promise<ChatFile> {
+    const bot = await recentBot(this.env);
+    const session = this.#entered() ?? this.#create(chat);
+    const kept = await keepUpload(session, bot, file);
+    session.watchdog.tick();
+    return kept;
+  }
+
+  async webDownload(id: string): Promise<NamedBytes | undefined> {
+    return this.#existing()?.blobs.get(id);
+  }
+
+  /** Returns the id of the chat's last item. */
+  async webBrief(chat: Chat, briefing: Briefing): Promise<number> {
+    await recentBot(this.env);
+    const session = this.#entered() ?? this.#create(chat);
+    brief(session, briefing);
+    return lastItemId(session.store);
+  }
+
   override async alarm(info?: AlarmInvocationInfo): Promise<void> {
     await this.#existing()?.watchdog.serve(info?.isRetry ?? false);
   }
@@ -232,7 +280,7 @@ export class SessionDurableObject extends DurableObject<Env> {
 
   #existing(): Session | undefined {
     const store = this.#session ? undefined : Store.open(this.ctx.storage);
-    if (store) this.#session = new Session(this.env, this.ctx.storage, store);
+    if (store) this.#session = new Session(this.env, this.ctx, store);
     return this.#session;
   }
 
@@ -243,7 +291,7 @@ export class SessionDurableObject extends DurableObject<Env> {
   }
 
   #create(chat: Chat, given?: Partial<State>): Session {
-    this.#session = new Session(this.env, this.ctx.storage, Store.create(this.ctx.storage, chat, given));
+    this.#session = new Session(this.env, this.ctx, Store.create(this.ctx.storage, chat, given));
     return this.#session;
   }
 }

@@ -4,6 +4,7 @@ import type { Operation } from "./run/operations.ts";
 import type { OutboxItem } from "./sending/outbox.ts";
 import type { Aside } from "./storage/asides.ts";
 import type { InboxItem } from "./storage/inbox.ts";
+import type { NewItem } from "./web/items.ts";
 import type { StoredJob } from "./work/jobs.ts";
 import type { Task } from "./work/tasks.ts";
 
@@ -56,6 +57,13 @@ export const outbox = sqliteTable("outbox", {
   attempts: integer().notNull().default(0),
   failure: text(),
   item: text({ mode: "json" }).$type<OutboxItem>().notNull(),
+});
+
+/** What a web chat shows. */
+export const feed = sqliteTable("feed", {
+  id: integer().primaryKey(),
+  at: integer().notNull(),
+  item: text({ mode: "json" }).$type<NewItem>().notNull(),
 });
 
 export const operations = sqliteTable("operations", {

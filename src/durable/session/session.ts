@@ -1,13 +1,14 @@
-import type {
-  BotEvents,
-  Channel,
-  Chat,
-  Fetch,
-  Language,
-  PluginContext,
-  Sender,
-  TaskRecord,
-  Tool,
+import {
+  type BotEvents,
+  type Channel,
+  type Chat,
+  type Fetch,
+  type Language,
+  type PluginContext,
+  type Sender,
+  type TaskRecord,
+  type Tool,
+  WEB_CHANNEL,
 } from "nahida-sdk";
 import { sessionIdOf } from "../../core/access.ts";
 import type { Log } from "../../core/log.ts";
@@ -41,6 +42,8 @@ import { Inbox } from "./storage/inbox.ts";
 import type { State } from "./storage/state.ts";
 import type { Store } from "./storage/store.ts";
 import { Watchdog } from "./watchdog.ts";
+import type { SocketHost } from "./web/audience.ts";
+import { WebFeed } from "./web/feed.ts";
 import { Assignment } from "./work/assignment.ts";
 import { Jobs } from "./work/jobs.ts";
 import { Tasks } from "./work/tasks.ts";
@@ -67,10 +70,12 @@ export class Session {
   readonly assignment: Assignment;
   readonly queue: Queue;
   readonly compaction: Compaction;
+  /** Only a web chat has one. */
+  readonly feed: WebFeed | undefined;
   /** Set only while an event that was just admitted starts its work, which then needs no second read. */
   #freshStanding: Standing | undefined;
 
-  constructor(env: Env, storage: DurableObjectStorage, store: Store) {
+  constructor(env: Env, object: SocketHost & { storage: DurableObjectStorage }, store: Store) {
     this.env = env;
     this.store = store;
     this.chat = store.state.chat;
@@ -88,8 +93,9 @@ export class Session {
     this.assignment = new Assignment(this);
     this.queue = new Queue(this);
     this.compaction = new Compaction(this);
+    if (this.chat.channel === WEB_CHANNEL && !store.state.child) this.feed = new WebFeed(this, object);
     this.watchdog = new Watchdog(
-      storage,
+      object.storage,
       {
         commands: immediateCommands(this),
         outbox: this.outbox,
@@ -180,7 +186,7 @@ export class Session {
     call: (channel: Channel, chat: Chat, context: PluginContext) => Result | Promise<Result>,
   ): Promise<Result> {
     return callChannel(this.chat, this.surroundings(bot), limits, (channel, context) =>
-      call(channel, this.address, context),
+      call(channel, this.address, this.feed ? { ...context, feed: this.feed } : context),
     );
   }
 

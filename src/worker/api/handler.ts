@@ -35,8 +35,8 @@ export async function bodyOf(request: Request, maxBytes: number): Promise<Uint8A
   throw new HttpError(413, "too_large", `This request's body may have ${maxBytes} bytes at most.`);
 }
 
-async function jsonBody(request: Request): Promise<unknown> {
-  const text = new TextDecoder().decode(await bodyOf(request, MAX_JSON_BYTES));
+export async function jsonBody(request: Request, maxBytes = MAX_JSON_BYTES): Promise<unknown> {
+  const text = new TextDecoder().decode(await bodyOf(request, maxBytes));
   try {
     return JSON.parse(text.trim() || "{}");
   } catch {

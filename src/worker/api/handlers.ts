@@ -1,5 +1,6 @@
 import { AUDIT } from "./audit.ts";
 import { CHANNELS } from "./channels.ts";
+import { CHAT } from "./chat.ts";
 import { FILES } from "./files.ts";
 import type { Handler } from "./handler.ts";
 import { JOBS } from "./jobs.ts";
@@ -24,6 +25,7 @@ import { WORKSPACES } from "./workspaces.ts";
 export const HANDLERS: Handler[] = [
   ...AUDIT,
   ...CHANNELS,
+  ...CHAT,
   ...FILES,
   ...JOBS,
   ...LOGIN,

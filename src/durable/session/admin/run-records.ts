@@ -56,6 +56,7 @@ export function recordEnd(
   bot: Bot | undefined,
 ): void {
   const { state, history, store } = session;
+  session.feed?.runEnded(end.error);
   const at = Date.now();
   const rows = history.rows();
   const last = rows.at(-1);

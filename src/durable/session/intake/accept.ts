@@ -9,7 +9,7 @@ import { fingerprint } from "../../../agent/frame.ts";
 import { languageOf, type Texts } from "../../../core/texts.ts";
 import { MINUTE } from "../../../core/time.ts";
 import type { Bot } from "../../../host/bot.ts";
-import { commandLineOf, findCommand } from "../../../host/command-line.ts";
+import { commandLineOf, findCommand, prefixOf } from "../../../host/command-line.ts";
 import { pausedSince } from "../run/throttles.ts";
 import type { Session } from "../session.ts";
 import type { Standing } from "../standing.ts";
@@ -194,7 +194,8 @@ export function accept(
     session.log.info("event.ignored", { key, reason: "It has been delivered before." });
     return;
   }
-  const fate = fateOf(session, withoutSecrets(event, bot), bot, standing);
+  const clean = withoutSecrets(event, bot);
+  const fate = fateOf(session, clean, bot, standing);
   if ("add" in fate && inbox.rows(fate.lane).length >= MAX_WAITING)
     throw new NahidaError(`${MAX_WAITING} events are waiting already.`);
   if ("ignored" in fate) session.log.info("event.ignored", { key, reason: fate.ignored });
@@ -211,6 +212,7 @@ export function accept(
       return;
     }
     firstSight(store, `event:${key}`);
+    session.feed?.received(clean, prefixOf(bot.settings, session.chat.channel));
     if (edited) firstSight(store, `edit:${event.messageId}`);
     rememberLanguage(session, sender.language);
     if (session.chat.kind === "private") Object.assign(state, { peer: sender, isErased: undefined });

@@ -10,8 +10,10 @@ import {
 import type { StoredImage } from "../../../agent/entries.ts";
 import { withFailover } from "../../../agent/failover.ts";
 import { defuse, frameNote, imageNote } from "../../../agent/framing.ts";
+import type { ChatFile } from "../../../api/routes/chat.ts";
 import { head } from "../../../core/clip.ts";
 import { withTimeout } from "../../../core/time.ts";
+import { kindOfFile } from "../../../core/web-chat.ts";
 import type { Bot } from "../../../host/bot.ts";
 import { metered } from "../models/model-calls.ts";
 import type { Session } from "../session.ts";
@@ -89,13 +91,14 @@ function reasonFor(error: unknown, otherwise: string): string {
 async function keepFile(
   session: Session,
   standing: Admitted,
-  { kind, name }: Attachment,
+  { kind, name, ref }: Attachment,
   bytes: Uint8Array,
   signal: AbortSignal,
 ): Promise<string> {
   const { bot } = standing;
   const file = { name: plainName(name, kind), bytes };
-  const id = await session.blobs.put("file", file, bot.settings.files.chatBytes);
+  // A web chat has kept it since its upload.
+  const id = session.feed ? ref : await session.blobs.put("file", file, bot.settings.files.chatBytes);
   const about = `The ${kind} ${JSON.stringify(defuse(file.name))} (${bytes.length} bytes) is kept as ${id}.`;
   if (kind === "video") return frameNote(`${about} You cannot watch it.`);
   try {
@@ -159,6 +162,13 @@ export async function downloadAside(
   if (attachment.kind !== "image") return keepFile(session, standing, attachment, bytes, signal);
   const describe = standing.bot.settings.images.fallback !== "off";
   return imageNote(await keepImage(session, standing, bytes, { describe, signal }), describe);
+}
+
+export async function keepUpload(session: Session, bot: Bot, given: NamedBytes): Promise<ChatFile> {
+  const { bytes } = given;
+  const name = plainName(given.name, "file");
+  const id = await session.blobs.put("file", { name, bytes }, bot.settings.files.chatBytes);
+  return { id, name, bytes: bytes.length, isImage: kindOfFile(name) === "image" };
 }
 
 export async function sendFile(

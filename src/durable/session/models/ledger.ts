@@ -60,6 +60,7 @@ export class Ledger {
     ledger.pending = [...ledger.pending, { ...usage, ...charge }];
     this.countForChat(byOwner ? 0 : counted);
     this.#counted += counted;
+    this.#session.feed?.charged(usage);
     if (child) child.tokens += counted;
   }
 

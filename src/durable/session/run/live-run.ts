@@ -95,6 +95,7 @@ export class LiveRun implements Run {
       alongside?.();
       // Of the first entries, the trigger's own is the one that takes it out of the inbox.
       session.history.append(this.id, start && state.trigger === undefined ? { ...entry, start } : entry);
+      session.feed?.appended(entry);
       state.resets = 0;
       if (session.state.asidesRead > asidesRead)
         count(session.state, { asides: session.state.asidesRead - asidesRead });

@@ -1,11 +1,12 @@
 import { getMimeType } from "hono/utils/mime";
-import { ChannelError, type Part, type Sent } from "nahida-sdk";
+import { ChannelError, type Part, type Sent, WEB_CHANNEL } from "nahida-sdk";
 import { renderParts } from "../../../core/rich-text/parts.ts";
 import type { Bot } from "../../../host/bot.ts";
 import { SENDING } from "../../../host/channels.ts";
 import { emitParallel, reviewReply } from "../../../host/events.ts";
 import { configOf } from "../../../host/plugin-context.ts";
 import { lastBot } from "../../current-bot.ts";
+import { sessionFor } from "../../env.ts";
 import type { Session } from "../session.ts";
 import { highestSequence } from "../storage/asides.ts";
 import type { OutboxItem, Placing, Saying } from "./outbox.ts";
@@ -74,6 +75,9 @@ export async function deliver(
 ): Promise<Delivered | undefined> {
   if (item.type === "owners") {
     await tellOwners(session.env, bot, await ownersOf(await session.database(), bot), item.notice);
+    // The admin is on no list of owners, and hears only of what a web chat has started.
+    if (session.chat.channel === WEB_CHANNEL)
+      await sessionFor(session.env, session.chat, bot.settings).notify(session.chat, item.notice);
     return undefined;
   }
   if (session.state.hasLeft)
@@ -110,7 +114,7 @@ export async function deliver(
       const blob = await session.blobs.get(item.blob);
       if (!blob) throw new ChannelError("The file is no longer kept.", { permanent: true });
       const mime = getMimeType(blob.name.toLowerCase())?.split(";")[0] ?? "application/octet-stream";
-      const file = { ...blob, mime, caption: item.caption };
+      const file = { ...blob, id: item.blob, mime, caption: item.caption };
       return session.callChannel(bot, UPLOADING, (channel, chat, context) =>
         channel.sendFile?.(chat, file, context),
       );

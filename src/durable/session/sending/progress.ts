@@ -55,6 +55,7 @@ export class Progress {
 
   onText(textSoFar: string): void {
     this.#text = textSoFar;
+    this.#session.feed?.drafted(this.#run.id, () => `${this.#earlier}\n\n${this.#visible()}`.trim());
   }
 
   onTools(names: string[]): void {

@@ -126,10 +126,14 @@ export class Blobs {
     });
   }
 
+  describe(key: string): BlobRow | undefined {
+    return this.#store.has(blobs) ? selectBlob(this.#store).get({ key }) : undefined;
+  }
+
   /** The table comes first, so that what it holds stays readable once a bucket is added. */
   async get(key: string): Promise<NamedBytes | undefined> {
     const store = this.#store;
-    const row = store.has(blobs) ? selectBlob(store).get({ key }) : undefined;
+    const row = this.describe(key);
     if (!row) return undefined;
     let bytes: Uint8Array | undefined;
     // One piece at a time, so that a large file is in memory once.

@@ -70,6 +70,8 @@ export interface State {
   /** How often the file at the head of the outbox has been begun with no outcome. */
   uploadsBegun?: number;
   blobBytes: number;
+  /** In a web chat: the id of the last item that was erased. */
+  feedErasedTo?: number;
   /** The rows that no facts have been drawn from yet, when that is due, and who pays for it. */
   unconsolidated?: {
     from: number;

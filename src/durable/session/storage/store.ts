@@ -9,7 +9,7 @@ import { param, statement } from "./statements.ts";
 const MIGRATIONS = statementsOf(sessionMigrations);
 
 /** Most sessions never use these, and making a table is billed and slow. Each is made on first use. */
-const OPTIONAL_TABLE = /`(?:__new_)?(asides|operations|jobs|tasks|blobs|pieces)`/;
+const OPTIONAL_TABLE = /`(?:__new_)?(asides|feed|operations|jobs|tasks|blobs|pieces)`/;
 
 function optionalTableOf(change: string): string | undefined {
   return OPTIONAL_TABLE.exec(change)?.[1];
@@ -34,6 +34,8 @@ export class Store {
   readonly sql: SqlStorage;
   /** Change it inside `commit`. */
   state: State;
+  /** Hears of each commit, a nested one too. */
+  afterCommit: (() => void) | undefined;
   readonly #storage: DurableObjectStorage;
   readonly #copies: { forget(): void }[] = [];
   #saved: string;
@@ -80,6 +82,8 @@ export class Store {
       this.state = JSON.parse(before);
       for (const copy of this.#copies) copy.forget();
       throw error;
+    } finally {
+      this.afterCommit?.();
     }
   }
 
