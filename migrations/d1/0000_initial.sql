@@ -148,6 +148,16 @@ CREATE TABLE `nodes` (
 	`paired_at` integer NOT NULL
 );
 --> statement-breakpoint
+CREATE TABLE `plugin_data` (
+	`plugin` text NOT NULL,
+	`kind` text NOT NULL,
+	`key` text NOT NULL,
+	`size` integer NOT NULL,
+	`object` text,
+	`body` text,
+	PRIMARY KEY(`plugin`, `kind`, `key`)
+);
+--> statement-breakpoint
 CREATE TABLE `settings` (
 	`version` integer PRIMARY KEY NOT NULL,
 	`sealed` text NOT NULL,

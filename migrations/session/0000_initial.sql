@@ -12,6 +12,12 @@ CREATE TABLE `blobs` (
 );
 --> statement-breakpoint
 CREATE UNIQUE INDEX `blobs_key_unique` ON `blobs` (`key`);--> statement-breakpoint
+CREATE TABLE `feed` (
+	`id` integer PRIMARY KEY NOT NULL,
+	`at` integer NOT NULL,
+	`item` text NOT NULL
+);
+--> statement-breakpoint
 CREATE TABLE `history` (
 	`seq` integer PRIMARY KEY NOT NULL,
 	`conversation` integer NOT NULL,
