@@ -62,6 +62,20 @@ test("each example passes its unit test against the packed SDK", async () => {
   expect(await run(folder, `node --import tsx --test ${files}`)).toMatch(/pass [1-9]\d*\n. fail 0/);
 });
 
+test("the tutorial's plugin passes the tutorial's test, and needs the permission that it is said to", async () => {
+  const tutorial = readFileSync(join(PACKAGE_ROOT, "docs/plugins.md"), "utf8");
+  const [plugin, itsTest] = Array.from(tutorial.matchAll(/```ts\n(.*?)```/gs), ([, code]) => code);
+  mkdirSync(join(folder, "stars"));
+  writeFileSync(join(folder, "stars/index.test.ts"), itsTest);
+  const tried = (source) => {
+    writeFileSync(join(folder, "stars/index.ts"), source);
+    return run(folder, "node --import tsx stars/index.test.ts");
+  };
+  expect(await tried(plugin)).toMatch(/pass 2\n/);
+  const [denial] = /The plugin stars has not[^`]+/.exec(tutorial);
+  await expect(tried(plugin.replace(", storage: true", ""))).rejects.toThrow(denial);
+});
+
 test("a folder that is in use, or whose name is no id, is refused and left as it is", async () => {
   const used = join(home, "used");
   mkdirSync(used);

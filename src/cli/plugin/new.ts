@@ -33,6 +33,7 @@ function packageOf(id: string): object {
     type: "module",
     exports: "./index.ts",
     scripts: { test: "node --import tsx --test index.test.ts", check: "tsc" },
+    allowScripts: { esbuild: true },
     devDependencies: {
       "@types/node": versions["@types/node"],
       "nahida-sdk": `file:vendor/${SDK_TARBALL}`,

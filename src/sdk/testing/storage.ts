@@ -22,7 +22,7 @@ export function memoryStorage(): Pick<Facilities, "store" | "blobs"> {
       },
       async put(key, value) {
         const bytes = encode(value);
-        if (key === "" || key.length > LIMITS.keyLength)
+        if (key === "" || key.length > LIMITS.keyLength || !key.isWellFormed())
           throw new InputError(`A key has 1 to ${LIMITS.keyLength} characters.`);
         if (bytes.length > most.each) throw new InputError(`A key holds ${most.each} bytes at most.`);
         if (!held.has(key) && values.size + blobs.size >= LIMITS.keys)
