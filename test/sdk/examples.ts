@@ -71,6 +71,17 @@ const BEHAVIOURS = {
     ]);
   },
 
+  async notifier(start) {
+    const bot = await start({ NOTIFIER_TOKEN: TOKEN });
+    await bot.ask("Hello");
+    const alert = { id: "7", title: "Disk full", text: "*95%* of [sda](x)" };
+    expect(await post(bot, "notifier", alert, "wrong")).toMatchObject({ status: 401 });
+    expect(await post(bot, "notifier", {})).toEqual({ status: 400, text: expect.stringContaining("title") });
+    for (const body of [alert, alert, { title: "Over" }])
+      expect(await post(bot, "notifier", body)).toMatchObject({ status: 200 });
+    expect((await bot.replies(3, OWNER)).slice(1)).toEqual(["Disk full\n\n*95%* of [sda](x)", "Over"]);
+  },
+
   async "http-chat"(start) {
     const service = await startService((_, count) => (count === 1 ? 502 : 200));
     const bot = await start({
