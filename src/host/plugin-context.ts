@@ -2,9 +2,7 @@ import {
   type Facilities,
   type Fetch,
   guardFacilities,
-  guardFetch,
-  isPublicAddress,
-  namesHost,
+  guardNetwork,
   PermissionDenied,
   type Plugin,
   type PluginContext,
@@ -41,10 +39,6 @@ export function pluginContext(plugin: Plugin, around: Surroundings, signal: Abor
   const { bot, log } = around;
   const config = configOf(bot, plugin);
   const onDenied = (needed: string): void => around.onDenied(plugin, needed);
-  function refuse(needed: string, message: string): never {
-    onDenied(needed);
-    throw new PermissionDenied(message);
-  }
   return {
     ...guardFacilities(plugin, config, () => around.facilities(plugin, signal), onDenied),
     config,
@@ -52,14 +46,9 @@ export function pluginContext(plugin: Plugin, around: Surroundings, signal: Abor
     log: log.with({ plugin: plugin.id }),
     async callSocket(path, call) {
       if (bot.pluginSet.all.sockets.get(path)?.plugin === plugin) return around.callSocket(path, call);
-      return refuse(`routes ${path}`, `The socket ${path} does not belong to the plugin ${plugin.id}.`);
+      onDenied(`routes ${path}`);
+      throw new PermissionDenied(`The socket ${path} does not belong to the plugin ${plugin.id}.`);
     },
-    fetch: guardFetch((url) => {
-      if (namesHost(plugin, config, url)) return around.fetch;
-      if (!plugin.permissions?.network?.includes("public"))
-        return refuse(`network ${url.host}`, `The plugin ${plugin.id} may not reach ${url.host}.`);
-      if (isPublicAddress(url)) return around.fetchPublic;
-      return refuse(`network ${url.host}`, `${url.protocol}//${url.host} is not a public web address.`);
-    }),
+    fetch: guardNetwork(plugin, config, around, onDenied),
   };
 }

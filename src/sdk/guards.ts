@@ -2,7 +2,8 @@ import type { Fetch } from "./context.ts";
 import { NahidaError, PermissionDenied } from "./errors.ts";
 import type { Facilities, Storage } from "./facilities.ts";
 import type { Manifest } from "./manifest.ts";
-import { holdsScope, mayReadVariable, maySendTo, ZONES, type Zone } from "./permissions.ts";
+import { holdsScope, mayReadVariable, maySendTo, namesHost, ZONES, type Zone } from "./permissions.ts";
+import { isPublicAddress } from "./public-addresses.ts";
 import type { Services } from "./services.ts";
 
 /** Hears of each denial before it is thrown. `needed` is a line such as `listPermissions` gives. */
@@ -144,4 +145,29 @@ export function guardFetch(route: (url: URL) => Fetch): Fetch {
     }
     throw new NahidaError(`The address redirects more than ${MAX_REDIRECTS} times.`);
   };
+}
+
+/**
+ * A plugin's `fetch`. A host that its permissions name goes to `fetch`, and any other that `"public"` covers to
+ * `fetchPublic`.
+ *
+ * @example const fetch = guardNetwork(plugin, config, { fetch, fetchPublic }, onDenied);
+ */
+export function guardNetwork(
+  plugin: Manifest,
+  config: unknown,
+  network: { fetch: Fetch; fetchPublic: Fetch },
+  onDenied: OnDenied,
+): Fetch {
+  return guardFetch((url) => {
+    if (namesHost(plugin, config, url)) return network.fetch;
+    const isOpen = plugin.permissions?.network?.includes("public");
+    if (isOpen && isPublicAddress(url)) return network.fetchPublic;
+    onDenied(`network ${url.host}`);
+    throw new PermissionDenied(
+      isOpen
+        ? `${url.protocol}//${url.host} is not a public web address.`
+        : `The plugin ${plugin.id} may not reach ${url.host}.`,
+    );
+  });
 }

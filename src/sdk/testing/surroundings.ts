@@ -1,12 +1,10 @@
 import * as z from "zod";
 import type { ChannelEvent, ChatChange } from "../chat.ts";
 import type { Fetch, LogFields, Logger, PluginContext } from "../context.ts";
-import { PermissionDenied, SettingsError } from "../errors.ts";
+import { type PermissionDenied, SettingsError } from "../errors.ts";
 import type { Facilities, ModelQuestion } from "../facilities.ts";
-import { denial, guardFacilities, guardFetch, guardServices } from "../guards.ts";
-import { namesHost } from "../permissions.ts";
+import { denial, guardFacilities, guardNetwork, guardServices } from "../guards.ts";
 import type { Plugin } from "../plugin.ts";
-import { isPublicAddress } from "../public-addresses.ts";
 import type { Registrations } from "../registrations.ts";
 import type { Services } from "../services.ts";
 import { type GivenServices, mockServices } from "./services.ts";
@@ -44,7 +42,7 @@ export interface Records {
 
 export interface Surroundings<Config> extends Pick<Facilities, "store" | "blobs"> {
   records: Records;
-  context: PluginContext<Config> & Facilities;
+  context: PluginContext<Config>;
   services: Services;
   /** Records a request and answers it. It checks nothing. */
   network: Fetch;
@@ -56,7 +54,7 @@ function notGiven(option: string): never {
 }
 
 function configOf<Config>({ id, config }: Plugin<Config>, given: object): Config {
-  const parsed = (config ?? z.any()).safeParse(given);
+  const parsed = config?.safeParse(given) ?? z.any().safeParse(undefined);
   if (parsed.success) return parsed.data;
   throw new SettingsError(`The config of ${id} is wrong.\n${z.prettifyError(parsed.error)}`);
 }
@@ -98,19 +96,14 @@ export function surroundingsOf<Config>(
     secret: async (name) => options.variables?.[name],
   };
 
-  const context: Surroundings<Config>["context"] = {
+  const context: PluginContext<Config> = {
     ...guardFacilities(plugin, config, () => facilities, onDenied),
     config,
     signal: options.signal ?? new AbortController().signal,
     log: { debug: logger("debug"), info: logger("info"), warn: logger("warn"), error: logger("error") },
-    fetch: guardFetch((url) => {
-      const isOpen = plugin.permissions?.network?.includes("public") && isPublicAddress(url);
-      if (isOpen || namesHost(plugin, config, url)) return network;
-      throw deny(`network ${url.host}`);
-    }),
+    fetch: guardNetwork(plugin, config, { fetch: network, fetchPublic: network }, onDenied),
     async callSocket(path, call) {
-      if (!sockets.some((socket) => socket.path === path))
-        throw new PermissionDenied(`The socket ${path} does not belong to the plugin ${plugin.id}.`);
+      if (!sockets.some((socket) => socket.path === path)) throw deny(`routes ${path}`);
       return options.callSocket?.(path, call) ?? notGiven("callSocket");
     },
   };
