@@ -1,5 +1,6 @@
 #!/usr/bin/env node
-// The door for every npm script: installs what is missing, then runs the task on the pinned Node 24.
+// The `nahida` command, and the door for every npm script: installs what a clone is missing, then runs the task
+// on the pinned Node 24.
 // It has to work on Node 20 with no node_modules, so it is plain JavaScript with no dependencies.
 import { spawn } from "node:child_process";
 import { existsSync, readFileSync, realpathSync } from "node:fs";
@@ -11,7 +12,15 @@ import { fileURLToPath, pathToFileURL } from "node:url";
 const SELF = fileURLToPath(import.meta.url);
 const ROOT = dirname(dirname(SELF));
 const WINDOWS = process.platform === "win32";
-const NODE = join(ROOT, "node_modules/node/bin", WINDOWS ? "node.exe" : "node");
+/** npm leaves the lockfile out of a package. */
+const IS_CLONE = existsSync(join(ROOT, "package-lock.json"));
+const NODE = join(
+  IS_CLONE
+    ? join(ROOT, "node_modules/node")
+    : dirname(module.createRequire(SELF).resolve("node/package.json")),
+  "bin",
+  WINDOWS ? "node.exe" : "node",
+);
 
 const TSC = "node_modules/typescript/bin/tsc";
 
@@ -23,6 +32,7 @@ const TASKS = new Map([
   ["test", (args) => [["node_modules/vitest/vitest.mjs", "run", ...args]]],
   ["demo", (args) => [["scripts/demo.ts", ...args]]],
   ["pack-sdk", (args) => [["scripts/pack-sdk.ts", ...args]]],
+  ["check-package", (args) => [["scripts/check-package.ts", ...args]]],
   ["bench", (args) => [["bench/main.ts", ...args]]],
   [
     "check",
@@ -109,13 +119,14 @@ async function runCli() {
   process.once("disconnect", () => process.kill(process.pid, "SIGTERM"));
   process.channel?.unref();
   module.enableCompileCache(join(ROOT, "node_modules/.cache/node"));
+  if (!IS_CLONE) await import("./installed.mjs");
   await import(pathToFileURL(join(ROOT, "src/cli/main.ts")).href);
 }
 
 if (Number.parseInt(process.versions.node, 10) < 20) {
   fail(`Nahida needs Node 20 or later, and this is ${process.version}. Get it from https://nodejs.org.`);
 }
-if (!isInstalled()) await install();
+if (IS_CLONE && !isInstalled()) await install();
 if (!existsSync(NODE)) {
   fail(
     `Node 24 is missing from ${NODE}. It is put there by an install script, so npm's ignore-scripts ` +
@@ -124,12 +135,12 @@ if (!existsSync(NODE)) {
 }
 
 const [name = "", ...args] = process.argv.slice(2);
-const task = TASKS.get(name);
+const task = IS_CLONE && TASKS.get(name);
 if (task) {
   for (const line of task(args)) process.exitCode ||= await runNode(line, ROOT);
 } else if (
   process.execPath === realpathSync(NODE) ||
-  process.version === `v${readJson("package.json").devDependencies.node}`
+  process.version === `v${readJson("package.json").dependencies.node}`
 ) {
   await runCli();
 } else {

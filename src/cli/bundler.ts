@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
-import { basename, resolve } from "node:path";
+import { createRequire } from "node:module";
+import { basename, join, resolve } from "node:path";
 import { build, type Metafile, type Plugin } from "esbuild";
 import { NahidaError } from "../sdk/errors.ts";
 import { PACKAGE_ROOT, VERSION } from "./project.ts";
@@ -45,6 +46,18 @@ function projectModule(config: string, settings: string): Plugin {
   };
 }
 
+/** Neither package has to be installed in the bot's folder, and a plugin's own copy of the SDK is not used. */
+export const ownPackages: Plugin = {
+  name: "own-packages",
+  setup(esbuild) {
+    esbuild.onResolve({ filter: /^nahida-(sdk|bot)(\/|$)/ }, ({ path }) => {
+      // A package may import itself by name.
+      const manifest = join(PACKAGE_ROOT, path.startsWith("nahida-sdk") ? "src/sdk" : ".", "package.json");
+      return { path: createRequire(manifest).resolve(path) };
+    });
+  },
+};
+
 /** Anyone can download the node, so it takes nothing else from package.json. */
 const versionOnly: Plugin = {
   name: "version-only",
@@ -73,7 +86,7 @@ function nodeModule(inputs: string[]): Plugin {
       // The first two are optional add-ons of ws. The last is large, and is installed by those who want it.
       external: ["bufferutil", "utf-8-validate", "playwright-core"],
       banner: { js: 'const require = (await import("node:module")).createRequire(import.meta.url);' },
-      plugins: [versionOnly],
+      plugins: [versionOnly, ownPackages],
       logLevel: "silent",
     });
     inputs.push(...Object.keys(metafile.inputs));
@@ -119,9 +132,9 @@ export async function compile({ entry, config, settingsFile }: Sources): Promise
     conditions: ["workerd", "worker", "browser"],
     external: ["cloudflare:*", "node:*"],
     loader: { ".sql": "text", ".wasm": "copy" },
-    // A project outside the package still finds nahida-sdk and zod.
-    nodePaths: [resolve(PACKAGE_ROOT, "node_modules")],
-    plugins: [projectModule(config, settings), nodeModule(nodeInputs)],
+    // A project outside the package still finds zod.
+    nodePaths: createRequire(import.meta.url).resolve.paths("zod") ?? [],
+    plugins: [ownPackages, projectModule(config, settings), nodeModule(nodeInputs)],
     logLevel: "silent",
   }).catch((cause: Error) => {
     throw new NahidaError(cause.message, { cause });

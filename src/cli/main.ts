@@ -1,24 +1,69 @@
 // Each command loads its own code with `import()`, so that none waits for the libraries of another. It finds its
 // bot with remote.ts, prints with terminal.ts, asks with questions.ts, and fails by throwing a `NahidaError`, or
 // an `ApiError` to pick the exit code.
-import { Command } from "commander";
+import { Command, Option } from "commander";
 import { ApiError, EXIT, report } from "../node/exit-codes.ts";
 import { explain } from "../sdk/errors.ts";
-import { parseFolder, parsePort, parseUrl, remote } from "./options.ts";
-import { DEFAULT_DATA, DEFAULT_PORT, projectAt, VERSION } from "./project.ts";
+import { addConfig } from "./commands/config-options.ts";
+import { addWorkspace } from "./commands/workspace-options.ts";
+import {
+  addVariableName,
+  local,
+  parseCount,
+  parseDomain,
+  parseFolder,
+  parsePort,
+  parseUrl,
+  remote,
+  YES,
+} from "./options.ts";
+import { DEFAULT_PORT, projectAt, VERSION } from "./project.ts";
 
 const project = projectAt(process.cwd());
 const program = new Command("nahida")
   .description("Run and manage a Nahida bot.")
   .version(VERSION)
+  .enablePositionalOptions()
   .exitOverride(({ exitCode }) => process.exit(exitCode === 0 ? EXIT.ok : EXIT.usage));
 
 program
-  .command("start")
+  .command("init")
+  .description("make a bot's folder")
+  .argument("[folder]", "where", parseFolder, ".")
+  .option("--name <name>", "the Worker's name on Cloudflare (default: the folder's)")
+  .option("--json", "print JSON, and ask nothing")
+  .option(...YES)
+  .action(async (folder, options) => (await import("./commands/init.ts")).init(folder, options));
+
+local(program, "start")
   .description("build the bot if it has changed, and run it on this machine")
   .option("--port <number>", "the port on 127.0.0.1", parsePort, DEFAULT_PORT)
-  .option("--data <folder>", "where all state is kept", parseFolder, DEFAULT_DATA)
-  .action(async (options) => (await import("./commands/start.ts")).start(project, options));
+  .option("-d, --detach", "leave it running in the background")
+  .addOption(new Option("--as-background").hideHelp())
+  .action(async (options) => {
+    if (options.detach) return (await import("./background.ts")).startInBackground(options);
+    if (options.json) throw new ApiError("usage", "--json is for `start --detach`.");
+    return (await import("./commands/start.ts")).start(project, options);
+  });
+
+local(program, "stop")
+  .description("stop the bot on this machine")
+  .action(async (options) => (await import("./commands/stop.ts")).stop(options));
+
+local(program, "deploy")
+  .description("put the bot on Cloudflare, set its secrets and register its webhooks")
+  .option("--dry-run", "build and check it, with no account, and upload nothing")
+  .option("--domain <name>", "serve it at a domain of your Cloudflare account too", parseDomain)
+  .option("--no-domain", "serve it at workers.dev alone")
+  .option("--r2", "keep large files in R2, which needs a payment method")
+  .option("--no-r2", "keep them in the bot's databases, as a new bot does")
+  .option("--secret <name>", "upload this variable; can be repeated", addVariableName)
+  .option("--new-token", "replace the admin token")
+  .option("--url <url>", "where this machine reaches the bot, if not at its own address", parseUrl)
+  .option("--wait <seconds>", "how long to wait for it to answer", parseCount, 120)
+  .option("--no-trial", "do not try the settings on this machine first")
+  .option(...YES)
+  .action(async (options) => (await import("./commands/deploy.ts")).deploy(project, options));
 
 program
   .command("build")
@@ -44,6 +89,15 @@ remote(program, "chat")
   ])
   .option("--save <folder>", "where to put the files that the bot sends", parseFolder)
   .action(async (words, options) => (await import("./commands/chat.ts")).chat(project, words, options));
+
+remote(program, "logs")
+  .description("show the bot's recent runs, errors and audit events")
+  .option("-n, --lines <number>", "how many to start with, up to 200", parseCount, 50)
+  .option("-f, --follow", "go on showing new ones")
+  .action(async (options) => (await import("./commands/logs.ts")).logs(project, options));
+
+addConfig(program, project);
+addWorkspace(program, project);
 
 const node = program.command("node").description("run a node, or manage a bot's nodes");
 
@@ -75,6 +129,16 @@ remote(node, "revoke")
   .description("disconnect a node for good")
   .argument("<name>")
   .action(async (name, options) => (await import("./commands/nodes.ts")).revoke(project, name, options));
+
+program
+  .command("wrangler")
+  .description("run the wrangler that comes with Nahida, as in `nahida wrangler login`")
+  .helpOption(false)
+  .allowUnknownOption()
+  .allowExcessArguments()
+  .action(async () => {
+    process.exitCode = await (await import("./deploy/wrangler.ts")).passToWrangler(process.argv.slice(3));
+  });
 
 let wantsJson = false;
 program.hook("preAction", (_, command) => {

@@ -6,7 +6,11 @@ export type Place = "local" | "deployed";
 function howToSet(name: string, place: Place): string {
   return place === "local"
     ? `add the line ${name}=... to the file .dev.vars and start again`
-    : `run \`npx wrangler secret put ${name}\` and set up again`;
+    : `run \`nahida deploy --secret ${name}\``;
+}
+
+export function hasProblems({ problems, channels }: Setup): boolean {
+  return problems.length > 0 || channels.some(({ error }) => error);
 }
 
 /** What the bot has and what to do next, as lines for the terminal. */

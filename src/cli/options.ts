@@ -1,5 +1,6 @@
 import { type Command, InvalidArgumentError } from "commander";
 import { ADDRESS_RULE, botOrigin } from "../node/address.ts";
+import { ApiError } from "../node/exit-codes.ts";
 import { DEFAULT_DATA } from "./project.ts";
 
 export function parsePort(text: string): number {
@@ -21,6 +22,30 @@ export function parseUrl(text: string): string {
   const origin = botOrigin(text);
   if (origin) return origin;
   throw new InvalidArgumentError(ADDRESS_RULE);
+}
+
+/** A host name, also as it is copied from a browser. */
+export function parseDomain(text: string): string {
+  const url = URL.parse(text.includes("://") ? text : `https://${text.trim()}`);
+  if (
+    url &&
+    /^([a-z0-9-]+\.)+[a-z][a-z0-9-]+\/$/.test(url.host + url.pathname) &&
+    !url.host.endsWith(".workers.dev")
+  )
+    return url.host;
+  throw new InvalidArgumentError(
+    "Give a name under a domain of your Cloudflare account, such as bot.example.com.",
+  );
+}
+
+export function addVariableName(text: string, earlier: string[] = []): string[] {
+  // Commander's own message would quote the text, which may hold the value.
+  if (/^[A-Za-z_]\w*$/.test(text)) return [...earlier, text];
+  throw new ApiError(
+    "usage",
+    "--secret takes a name alone, such as OPENAI_API_KEY.",
+    "It then asks for the value.",
+  );
 }
 
 /** Adds a command that works on the bot's folder. */

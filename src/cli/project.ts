@@ -1,8 +1,11 @@
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 
 /** The folder of the nahida-bot package. In a clone it is also the project. */
 export const PACKAGE_ROOT = resolve(import.meta.dirname, "../..");
+
+/** npm leaves the lockfile out of a package. */
+export const IS_CLONE = existsSync(join(PACKAGE_ROOT, "package-lock.json"));
 
 export const VERSION: string = JSON.parse(readFileSync(join(PACKAGE_ROOT, "package.json"), "utf8")).version;
 

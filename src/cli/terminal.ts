@@ -35,6 +35,12 @@ export function columns(rows: string[][]): string[] {
   );
 }
 
+/** A time on this machine's clock, as `2030-03-01 09:00:00`. `toLocaleString` would take 30 ms to load its data. */
+export function moment(ms: number): string {
+  const local = new Date(ms - new Date(ms).getTimezoneOffset() * 60_000);
+  return local.toISOString().slice(0, 19).replace("T", " ");
+}
+
 /** The command did its work, and found something wrong with the bot. */
 export function endWithProblems(): void {
   process.exitCode = EXIT.problems;

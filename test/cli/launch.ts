@@ -24,10 +24,10 @@ export interface Launched {
   signalAll(signal: NodeJS.Signals): Promise<void>;
 }
 
-/** Runs a Node script with none of the bot's variables but `variables`, so that no real key reaches it. */
-function launch(args: string[], cwd: string, variables: Variables): Launched {
+/** Runs a program with none of the bot's variables but `variables`, so that no real key reaches it. */
+function launch(program: string, args: string[], cwd: string, variables: Variables): Launched {
   const inherited = Object.entries(process.env).filter(([name]) => !isBotVariable(name));
-  const child = spawn(process.execPath, args, {
+  const child = spawn(program, args, {
     cwd,
     env: { ...Object.fromEntries(inherited), ...variables },
     // The command stops when the channel closes, so it cannot outlive this process.
@@ -98,7 +98,8 @@ export class Sandbox {
   readonly folder = realpathSync(mkdtempSync(join(tmpdir(), "nahida-")));
   readonly #launched: Launched[] = [];
 
-  constructor() {
+  constructor({ empty = false } = {}) {
+    if (empty) return;
     const config = JSON.stringify(join(PACKAGE_ROOT, "nahida.config.ts"));
     this.write("nahida.config.ts", `export { default } from ${config};\n`);
     copyFileSync(join(PACKAGE_ROOT, "wrangler.toml"), this.path("wrangler.toml"));
@@ -112,10 +113,14 @@ export class Sandbox {
     writeFileSync(this.path(name), contents);
   }
 
-  node(args: string[], variables: Variables = {}): Launched {
-    const launched = launch(args, this.folder, variables);
+  program(path: string, args: string[], variables: Variables = {}): Launched {
+    const launched = launch(path, args, this.folder, variables);
     this.#launched.push(launched);
     return launched;
+  }
+
+  node(args: string[], variables?: Variables): Launched {
+    return this.program(process.execPath, args, variables);
   }
 
   nahida(args: string[], variables?: Variables): Launched {

@@ -1,4 +1,4 @@
-import { describeSetup } from "../next-steps.ts";
+import { describeSetup, hasProblems } from "../next-steps.ts";
 import type { Project } from "../project.ts";
 import { findBot, type RemoteOptions } from "../remote.ts";
 import { endWithProblems, print } from "../terminal.ts";
@@ -13,5 +13,5 @@ export async function setup(
   const url = options.publicUrl ?? (deployed ? api.url : undefined);
   const report = await api.setup({ url, registerWebhooks: url !== undefined });
   print(options, report, describeSetup(report, deployed ? "deployed" : "local"));
-  if (report.problems.length > 0 || report.channels.some(({ error }) => error)) endWithProblems();
+  if (hasProblems(report)) endWithProblems();
 }

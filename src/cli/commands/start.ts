@@ -3,9 +3,11 @@ import { flushCompileCache } from "node:module";
 import { resolve } from "node:path";
 import { explain } from "../../sdk/errors.ts";
 import { connect } from "../api.ts";
+import { reportReady } from "../background.ts";
 import { type Bundle, buildOnce } from "../build.ts";
 import { tickCrons } from "../cron.ts";
-import { keepSecrets, lockDataFolder, secretsFile } from "../data-folder.ts";
+import { keepSecrets, secretsFile } from "../data-folder.ts";
+import { lockDataFolder } from "../data-lock.ts";
 import { describeSetup } from "../next-steps.ts";
 import { pollChannels } from "../polling.ts";
 import type { Project } from "../project.ts";
@@ -33,13 +35,15 @@ async function attend(
   runtime: Runtime,
   crons: string[],
   adminToken: string,
-  signal: AbortSignal,
+  { signal, inBackground }: { signal: AbortSignal; inBackground: boolean },
 ): Promise<void> {
   const api = connect(runtime.url, adminToken, signal);
   // Bad settings end the start here, before anything waits on the network.
   const { version, channels } = await api.status();
   tickCrons(crons, runtime, signal);
-  console.log(`Nahida ${version} is running at ${runtime.url} (Ctrl+C stops it)`);
+  console.log(
+    `Nahida ${version} is running at ${runtime.url} (${inBackground ? "`nahida stop`" : "Ctrl+C"} stops it)`,
+  );
   const polling = pollChannels(api, channels, signal);
   await api.setup({ registerWebhooks: false }).then(
     (setup) => console.log(describeSetup(setup, "local")),
@@ -47,10 +51,14 @@ async function attend(
   );
   // Node would write it on exit only, and a bot is often killed.
   flushCompileCache();
+  if (inBackground) reportReady();
   await polling;
 }
 
-export async function start(project: Project, options: { port: number; data: string }): Promise<void> {
+export async function start(
+  project: Project,
+  options: { port: number; data: string; asBackground?: boolean },
+): Promise<void> {
   const dataDir = resolve(options.data);
   const wrangler = readWranglerConfig(project.wranglerFile);
   const bundle = await buildOnce(project);
@@ -77,7 +85,10 @@ export async function start(project: Project, options: { port: number; data: str
     await Promise.race([
       once(stopping.signal, "abort"),
       failure.promise,
-      attend(runtime, wrangler.triggers.crons, variables.NAHIDA_ADMIN_TOKEN ?? "", stopping.signal),
+      attend(runtime, wrangler.triggers.crons, variables.NAHIDA_ADMIN_TOKEN ?? "", {
+        signal: stopping.signal,
+        inBackground: options.asBackground === true,
+      }),
     ]);
   } finally {
     stopping.abort();

@@ -1,16 +1,16 @@
 import { exec, execFile } from "node:child_process";
-import { cpSync, existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { cpSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { NahidaError } from "../../sdk/errors.ts";
 import { SDK_VERSION } from "../../sdk/manifest.ts";
-import { PACKAGE_ROOT } from "../project.ts";
+import { IS_CLONE, PACKAGE_ROOT } from "../project.ts";
 
 export const SDK_SOURCE = join(PACKAGE_ROOT, "src/sdk");
 export const SDK_TARBALL = `nahida-sdk-${SDK_VERSION}.tgz`;
 /** A packed bot has no compiler, so it brings the tarball along in this folder. */
-export const PACKED_SDK_FOLDER = join(PACKAGE_ROOT, "vendor");
+export const PACKED_SDK_FOLDER = join(PACKAGE_ROOT, "dist/vendor");
 
 function failed(what: string): (error: Error & { stdout?: string }) => never {
   return (cause) => {
@@ -37,7 +37,7 @@ export async function buildSdk(folder: string): Promise<void> {
 export async function packSdk(folder: string): Promise<void> {
   const ready = join(PACKED_SDK_FOLDER, SDK_TARBALL);
   mkdirSync(folder, { recursive: true });
-  if (existsSync(ready)) return cpSync(ready, join(folder, SDK_TARBALL));
+  if (!IS_CLONE) return cpSync(ready, join(folder, SDK_TARBALL));
   const stage = mkdtempSync(join(tmpdir(), "nahida-sdk-"));
   try {
     await buildSdk(stage);
