@@ -38,7 +38,11 @@ const TASKS = new Map([
     "check",
     (args) => [
       ["node_modules/@biomejs/biome/bin/biome", "check", "--error-on-warnings", ...args],
-      ...[".", "src/cli", "src/node", "examples", "bench/workers"].map((project) => [TSC, "-p", project]),
+      ...[".", "src/cli", "src/node", "src/console", "examples", "bench/workers"].map((project) => [
+        TSC,
+        "-p",
+        project,
+      ]),
     ],
   ],
 ]);

@@ -14,7 +14,7 @@ const INWARD = {
   host: ["core", "agent", "store"],
   protocol: [],
   api: ["sdk"],
-  console: ["api"],
+  console: ["api", "sdk"],
   durable: ["core", "agent", "store", "host", "protocol", "api"],
   worker: ["core", "agent", "store", "host", "protocol", "durable", "api"],
   node: ["sdk", "protocol"],

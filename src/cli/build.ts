@@ -62,7 +62,7 @@ interface BuildRecord {
   variables: string[];
 }
 
-function fileState(path: string, buildStart = Number.POSITIVE_INFINITY): string {
+export function fileState(path: string, buildStart = Number.POSITIVE_INFINITY): string {
   const stats = statSync(path, { throwIfNoEntry: false });
   if (!stats) return "absent";
   const savedDuringBuild = stats.mtimeMs > buildStart && stats.mtimeMs < Date.now() + 1;
@@ -89,7 +89,7 @@ function lastBuild(sources: Sources, outDir: string): Bundle | undefined {
   }
 }
 
-function replaceFile(path: string, contents: string | Uint8Array): void {
+export function replaceFile(path: string, contents: string | Uint8Array): void {
   const draft = `${path}.${randomUUID()}.tmp`;
   writeFileSync(draft, contents);
   renameSync(draft, path);

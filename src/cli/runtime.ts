@@ -11,6 +11,7 @@ import {
 } from "miniflare";
 import { NahidaError } from "../sdk/errors.ts";
 import { type Bundle, MAIN_MODULE } from "./build.ts";
+import { serveConsoleFile } from "./console-files.ts";
 import { readWranglerConfig, type WranglerConfig } from "./wrangler-config.ts";
 
 const HOST = "127.0.0.1";
@@ -28,7 +29,12 @@ const LOCAL_MODULE = `
 import worker from "./${MAIN_MODULE}";
 export * from "./${MAIN_MODULE}";
 export default worker;
-export const ${PUBLIC_ENTRYPOINT} = { fetch: (request, env, context) => worker.fetch(request, env, context) };
+export const ${PUBLIC_ENTRYPOINT} = {
+  fetch: (request, env, context) =>
+    request.url.startsWith("/console/", request.url.indexOf("/", "https://".length))
+      ? env.CONSOLE_FILES.fetch(request.url)
+      : worker.fetch(request, env, context),
+};
 `;
 
 export interface RuntimeOptions {
@@ -132,7 +138,10 @@ export async function startRuntime(options: RuntimeOptions): Promise<Runtime> {
       bindings: { ...wrangler.vars, ...options.variables },
       d1Databases: databases,
       r2Buckets: buckets,
-      serviceBindings: { PUBLIC_NETWORK: options.internet ?? publicNetwork() },
+      serviceBindings: {
+        PUBLIC_NETWORK: options.internet ?? publicNetwork(),
+        CONSOLE_FILES: serveConsoleFile,
+      },
       durableObjects: Object.fromEntries(objects),
       // It would copy the headers of every outgoing request, and add one that names a made-up zone.
       stripCfConnectingIp: false,

@@ -5,6 +5,7 @@ import { type Env, system } from "../durable/env.ts";
 import { ADMIN_TOKEN, SECRET_KEY } from "../host/bot.ts";
 import { requireToken, serveAdmin } from "./admin.ts";
 import { CHAT_SOCKET, serveChatSocket } from "./chat-socket.ts";
+import { consolePage } from "./console-page.ts";
 import { errorResponse, HttpError } from "./errors.ts";
 import { nodeDoor, rememberAddress } from "./nodes.ts";
 import { sockets } from "./sockets.ts";
@@ -29,7 +30,7 @@ function hasSecrets(env: Env): boolean {
 }
 
 const app = new Hono<{ Bindings: Env }>()
-  .get("/", (c) => c.text("Nahida is running. Talk to it in a chat.\n"))
+  .get("/", consolePage)
   .get("/health", (c) => c.json({ status: "ok" }))
   .route("/webhooks", webhooks)
   .route("/", nodeDoor)

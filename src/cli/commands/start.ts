@@ -5,6 +5,7 @@ import { explain } from "../../sdk/errors.ts";
 import { connect } from "../api.ts";
 import { reportReady } from "../background.ts";
 import { type Bundle, buildOnce } from "../build.ts";
+import { buildConsole } from "../build-console.ts";
 import { tickCrons } from "../cron.ts";
 import { keepSecrets, secretsFile } from "../data-folder.ts";
 import { lockDataFolder } from "../data-lock.ts";
@@ -61,6 +62,7 @@ export async function start(
 ): Promise<void> {
   const dataDir = resolve(options.data);
   const wrangler = readWranglerConfig(project.wranglerFile);
+  await buildConsole();
   const bundle = await buildOnce(project);
   const lock = lockDataFolder(dataDir);
   const stopping = new AbortController();

@@ -1,0 +1,76 @@
+import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { basename, join, resolve } from "node:path";
+import { NahidaError } from "../sdk/errors.ts";
+import { fileState, replaceFile } from "./build.ts";
+import { PACKAGE_ROOT } from "./project.ts";
+
+/** What wrangler.toml names as static assets, relative to a bot's folder. */
+const ASSETS = "dist/assets";
+export const CONSOLE_FOLDER = join(PACKAGE_ROOT, ASSETS, "console");
+const RECORD = join(PACKAGE_ROOT, "dist/console.json");
+/** It stands for the libraries' files. npm never packs it, so an installed package has none. */
+const LOCKFILE = join(PACKAGE_ROOT, "package-lock.json");
+
+function isCurrent(): boolean {
+  try {
+    const states: Record<string, string> = JSON.parse(readFileSync(RECORD, "utf8"));
+    return Object.entries(states).every(([path, state]) => fileState(path) === state);
+  } catch {
+    return false;
+  }
+}
+
+/**
+ * Bundles the console, unless nothing has changed, and says whether it did. An installed package ships it
+ * built, in dist/assets, and lacks the libraries to build it again.
+ */
+export async function buildConsole(): Promise<boolean> {
+  if (!existsSync(LOCKFILE) || isCurrent()) return false;
+  const buildStart = Date.now() + 1;
+  const esbuild = await import("esbuild");
+  const { outputFiles, metafile } = await esbuild
+    .build({
+      absWorkingDir: PACKAGE_ROOT,
+      entryPoints: ["src/console/main.tsx", "src/console/logo.svg"],
+      outdir: CONSOLE_FOLDER,
+      write: false,
+      metafile: true,
+      bundle: true,
+      splitting: true,
+      minify: true,
+      format: "esm",
+      target: "es2022",
+      charset: "utf8",
+      loader: { ".svg": "copy" },
+      logLevel: "silent",
+    })
+    .catch((cause: Error) => {
+      throw new NahidaError(cause.message, { cause });
+    })
+    .finally(() => esbuild.stop());
+
+  mkdirSync(CONSOLE_FOLDER, { recursive: true });
+  const outputs = outputFiles.map(({ path }) => path);
+  for (const { path, contents } of outputFiles) replaceFile(path, contents);
+  for (const name of readdirSync(CONSOLE_FOLDER)) {
+    const isStale = !name.endsWith(".tmp") && !outputs.some((path) => basename(path) === name);
+    if (isStale) rmSync(join(CONSOLE_FOLDER, name), { force: true });
+  }
+  const sources = Object.keys(metafile.inputs).filter((path) => path.startsWith("src/"));
+  const inputs = [...sources.map((path) => resolve(PACKAGE_ROOT, path)), LOCKFILE, import.meta.filename];
+  const states = [
+    ...inputs.map((path) => [path, fileState(path, buildStart)]),
+    ...outputs.map((path) => [path, fileState(path)]),
+  ];
+  replaceFile(RECORD, JSON.stringify(Object.fromEntries(states)));
+  return true;
+}
+
+/** Puts the console where the wrangler.toml in `folder` looks for it. */
+export async function placeConsole(folder: string): Promise<void> {
+  await buildConsole();
+  const target = resolve(folder, ASSETS, "console");
+  if (target === CONSOLE_FOLDER) return;
+  rmSync(target, { recursive: true, force: true });
+  cpSync(CONSOLE_FOLDER, target, { recursive: true });
+}

@@ -1,0 +1,24 @@
+import { useForceUpdate } from "@mantine/hooks";
+
+const all = new Set<Map<string, unknown>>();
+
+addEventListener("beforeunload", (event) => {
+  if ([...all].some((drafts) => drafts.size > 0)) event.preventDefault();
+});
+
+type UseDraft<Draft> = (name: string) => [Draft | undefined, (draft: Draft | undefined) => void];
+
+/** A hook for unsaved edits. They outlive a visit to another page and an expired login, and closing the tab asks first. */
+export function keepDrafts<Draft>(): UseDraft<Draft> {
+  const drafts = new Map<string, Draft>();
+  all.add(drafts);
+  return function useDraft(name) {
+    const redraw = useForceUpdate();
+    function set(draft: Draft | undefined): void {
+      if (draft === undefined) drafts.delete(name);
+      else drafts.set(name, draft);
+      redraw();
+    }
+    return [drafts.get(name), set];
+  };
+}
