@@ -22,7 +22,7 @@ function isLoggedOut(error: unknown): boolean {
   return error instanceof ApiFailure && error.status === 401;
 }
 
-function noticeLogout(error: unknown): void {
+export function noticeLogout(error: unknown): void {
   if (isLoggedOut(error)) queries.setQueryData(LOGIN_KEY, false);
 }
 

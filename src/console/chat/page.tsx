@@ -1,4 +1,4 @@
-import { Badge, Center, Group, Loader, Stack, Title } from "@mantine/core";
+import { Center, Group, Loader, Stack, Title } from "@mantine/core";
 import { useDocumentTitle } from "@mantine/hooks";
 import { IconMessageCircle } from "@tabler/icons-react";
 import { type ReactNode, useDeferredValue, useRef } from "react";
@@ -18,14 +18,13 @@ const t = texts({
   hello: ["Say hello", "打个招呼"],
   helloWhy: ["You speak as an owner here, with every tool.", "在这里你以主人的身份说话，可以使用所有工具。"],
   earlier: ["Show earlier messages", "显示更早的消息"],
-  lost: ["Reconnecting", "正在重新连接"],
   working: ["The bot is working", "机器人正在处理"],
 });
 
 export default function Chat(): ReactNode {
   useDocumentTitle(`${pageNames.chat} · Nahida`);
   const chat = MAIN_CHAT;
-  const { items, draft, busy, isLoaded, trouble, readEarlier } = useLiveChat(chat);
+  const { items, draft, busy, isLoaded, failure, reconnect, readEarlier } = useLiveChat(chat);
   const lagging = useDeferredValue(draft);
   const scroller = useRef<HTMLDivElement>(null);
   const results = new Map(
@@ -37,11 +36,7 @@ export default function Chat(): ReactNode {
         <Title order={1} size="h3">
           {pageNames.chat}
         </Title>
-        {trouble && (
-          <Badge color="orange" role="status">
-            {t.lost}
-          </Badge>
-        )}
+
         <ActionButton ml="auto" run={() => api.call(sendChatCommand, { chat, line: "new" })}>
           {t.fresh}
         </ActionButton>
@@ -55,7 +50,7 @@ export default function Chat(): ReactNode {
               </ActionButton>
             </Center>
           )}
-          {!isLoaded && !trouble && <Loading />}
+          {!isLoaded && !failure && <Loading />}
           {isLoaded && items.length === 0 && (
             <Empty icon={IconMessageCircle} title={t.hello}>
               {t.helloWhy}
@@ -76,7 +71,7 @@ export default function Chat(): ReactNode {
             </div>
           )}
           {busy && <Loader type="dots" size="sm" role="img" aria-label={t.working} />}
-          {trouble instanceof Error && <Failure error={trouble} />}
+          <Failure error={failure} retry={reconnect} />
         </Stack>
       </div>
       <Composer chat={chat} busy={busy} onSent={() => scroller.current?.scrollTo({ top: 0 })} />

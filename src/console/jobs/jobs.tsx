@@ -2,18 +2,18 @@ import { Badge, Select, Text, Textarea, TextInput } from "@mantine/core";
 import { IconClock } from "@tabler/icons-react";
 import type { ReactNode } from "react";
 import type { Item } from "../../api/route.ts";
-import { cancelJob, changeJob, createJob, listJobs } from "../../api/routes/jobs.ts";
+import { cancelJob, changeJob, createJob, listAllJobs, listJobs } from "../../api/routes/jobs.ts";
 import { api, useList } from "../api.ts";
 import { texts } from "../language.ts";
-import { ActionButton, DANGER, DialogButton, SMALL } from "../ui/actions.tsx";
+import { ActionButton, DANGER, DialogButton, type Fields, SMALL } from "../ui/actions.tsx";
 import { Panel, Row } from "../ui/layout.tsx";
-import { optionsOf } from "../ui/pickers.tsx";
+import { optionsOf, SessionField } from "../ui/pickers.tsx";
 import { Empty, Listed } from "../ui/states.tsx";
 import { words } from "../words.ts";
 
 const t = texts({
   title: ["Jobs", "定时任务"],
-  none: ["Nothing is scheduled in this session", "这个会话没有定时任务"],
+  none: ["Nothing is scheduled", "还没有定时任务"],
   noneWhy: [
     "Add a job here, or ask the bot in the chat to remind you of something.",
     "可以在这里添加，也可以在聊天里让机器人提醒你。",
@@ -90,20 +90,19 @@ function JobActions({ session, job }: { session: string; job: Item<typeof listJo
   );
 }
 
-export function Jobs({ session, picker }: { session: string; picker?: ReactNode }): ReactNode {
-  const create = (
-    <DialogButton
-      label={t.create}
-      confirm={words.add}
-      run={(field) =>
-        api.call(createJob, {
-          session,
-          kind: field("kind") === "prompt" ? "prompt" : "reminder",
-          text: field("text"),
-          when: field("when"),
-        })
-      }
-    >
+function NewJob({ session }: { session?: string }): ReactNode {
+  function create(field: Fields): Promise<unknown> {
+    const kind = field("kind") === "prompt" ? "prompt" : "reminder";
+    return api.call(createJob, {
+      session: session ?? field("session"),
+      kind,
+      text: field("text"),
+      when: field("when"),
+    });
+  }
+  return (
+    <DialogButton label={t.create} confirm={words.add} run={create}>
+      {!session && <SessionField />}
       <Select
         name="kind"
         label={t.kind}
@@ -114,35 +113,57 @@ export function Jobs({ session, picker }: { session: string; picker?: ReactNode 
       <JobFields />
     </DialogButton>
   );
+}
+
+function JobRow({
+  job,
+  session,
+  where,
+}: {
+  job: Item<typeof listJobs>;
+  session: string;
+  where?: string;
+}): ReactNode {
   return (
-    <Panel
-      title={t.title}
-      actions={
-        <>
-          {picker}
-          {create}
-        </>
+    <Row
+      title={
+        <Text inherit lineClamp={3}>
+          {job.text}
+        </Text>
       }
-    >
-      <Listed
-        list={useList(listJobs, { session })}
-        empty={
-          <Empty icon={IconClock} title={t.none}>
-            {t.noneWhy}
-          </Empty>
-        }
-      >
+      badges={job.isPaused && <Badge color="orange">{t.paused}</Badge>}
+      facts={[taskKinds[job.kind], where, job.when, job.next && t.next(job.next.local)]}
+      actions={<JobActions session={session} job={job} />}
+    />
+  );
+}
+
+const NO_JOBS = (
+  <Empty icon={IconClock} title={t.none}>
+    {t.noneWhy}
+  </Empty>
+);
+
+export function Jobs({ session }: { session: string }): ReactNode {
+  return (
+    <Panel title={t.title} actions={<NewJob session={session} />}>
+      <Listed list={useList(listJobs, { session })} empty={NO_JOBS}>
+        {(job) => <JobRow key={job.id} job={job} session={session} />}
+      </Listed>
+    </Panel>
+  );
+}
+
+export function AllJobs(): ReactNode {
+  return (
+    <Panel title={t.title} actions={<NewJob />}>
+      <Listed list={useList(listAllJobs, {})} empty={NO_JOBS}>
         {(job) => (
-          <Row
-            key={job.id}
-            title={
-              <Text inherit lineClamp={3}>
-                {job.text}
-              </Text>
-            }
-            badges={job.isPaused && <Badge color="orange">{t.paused}</Badge>}
-            facts={[taskKinds[job.kind], job.when, job.next && t.next(job.next.local), job.by]}
-            actions={<JobActions session={session} job={job} />}
+          <JobRow
+            key={`${job.session} ${job.id}`}
+            job={job}
+            session={job.session}
+            where={job.sessionName || job.session}
           />
         )}
       </Listed>

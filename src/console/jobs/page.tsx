@@ -1,18 +1,17 @@
 import { Badge, Select, Text } from "@mantine/core";
 import { IconListCheck } from "@tabler/icons-react";
 import { type ReactNode, useState } from "react";
-import { listSessions } from "../../api/routes/sessions.ts";
 import { listTasks } from "../../api/routes/tasks.ts";
 import type { TaskStatus } from "../../sdk/tasks.ts";
-import { useList, useRead } from "../api.ts";
+import { useList } from "../api.ts";
 import { compact, duration } from "../format.ts";
 import { texts } from "../language.ts";
 import { sessionAddress } from "../sessions/address.ts";
 import { Page, Panel, Row, When } from "../ui/layout.tsx";
-import { optionsOf, SessionPicker } from "../ui/pickers.tsx";
-import { Empty, Listed, Loaded, NO_MATCH } from "../ui/states.tsx";
+import { optionsOf } from "../ui/pickers.tsx";
+import { Empty, Listed, NO_MATCH } from "../ui/states.tsx";
 import { pageNames, words } from "../words.ts";
-import { Jobs, taskKinds } from "./jobs.tsx";
+import { AllJobs, taskKinds } from "./jobs.tsx";
 
 const t = texts({
   lead: [
@@ -93,18 +92,9 @@ function Tasks(): ReactNode {
 }
 
 export default function JobsPage(): ReactNode {
-  const [chosen, choose] = useState<string>();
-  const latest = useRead(listSessions, {});
   return (
     <Page title={pageNames.jobs} lead={t.lead}>
-      <Loaded query={latest}>
-        {({ items }) => {
-          const session = chosen ?? items[0]?.id;
-          return (
-            session && <Jobs session={session} picker={<SessionPicker value={session} onChange={choose} />} />
-          );
-        }}
-      </Loaded>
+      <AllJobs />
       <Tasks />
     </Page>
   );

@@ -70,7 +70,7 @@ const t = texts({
 const IS_LOCAL = /^(localhost|127\.0\.0\.1|\[::1\])$/.test(location.hostname);
 
 function runSetup(settings?: Record<string, unknown>): Promise<Setup> {
-  return api.call(setUp, { settings, registerWebhooks: !IS_LOCAL });
+  return api.call(setUp, { settings, url: location.origin, registerWebhooks: !IS_LOCAL });
 }
 
 function ChannelStep({ isSet, onDone }: { isSet: boolean; onDone(setup: Setup): void }): ReactNode {

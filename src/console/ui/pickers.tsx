@@ -1,4 +1,4 @@
-import { Select, TextInput } from "@mantine/core";
+import { Select, type SelectProps, TextInput } from "@mantine/core";
 import { useDebouncedCallback, useDebouncedValue } from "@mantine/hooks";
 import { IconSearch } from "@tabler/icons-react";
 import { type ReactNode, useState } from "react";
@@ -45,52 +45,57 @@ export function SearchBox({
   );
 }
 
-interface Choice {
-  value: string;
-  onChange(value: string): void;
+interface PickerProps extends SelectProps {
+  route: typeof listSpaces | typeof listSessions;
+  /** Choices that the route does not list. */
+  fixed?: Record<string, string>;
 }
 
 /** The list may be far longer than a page, so what is typed is searched for by the bot. */
-function Picker({
-  route,
-  label,
-  fixed,
-  value,
-  onChange,
-}: Choice & {
-  route: typeof listSpaces | typeof listSessions;
-  label: string;
-  fixed?: Record<string, string>;
-}): ReactNode {
+function Picker({ route, fixed, onChange, ...select }: PickerProps): ReactNode {
   const [typed, setTyped] = useState("");
+  const [chosen, setChosen] = useState<Record<string, string>>();
   const [search] = useDebouncedValue(typed, TYPING_MS);
   const found = useRead(route, { search: search || undefined });
   const named = (found.data?.items ?? []).map(({ id, name }) => [id, name ? `${name} (${id})` : id]);
   return (
     <Select
+      {...select}
       searchable
-      flex="0 1 300px"
-      aria-label={label}
-      data={optionsOf({
-        ...fixed,
-        ...(fixed?.[value] ? {} : { [value]: value }),
-        ...Object.fromEntries(named),
-      })}
+      data={optionsOf({ ...fixed, ...Object.fromEntries(named), ...chosen })}
       error={found.error?.message}
       nothingFoundMessage={words.noMatch}
-      value={value}
       onInput={(event) => setTyped(event.currentTarget.value.slice(0, 200))}
       onFocus={(event) => event.currentTarget.select()}
       onDropdownClose={() => setTyped("")}
+      onChange={(value, option) => {
+        if (option) setChosen({ [option.value]: option.label });
+        onChange?.(value, option);
+      }}
+    />
+  );
+}
+
+export function SpacePicker({
+  value,
+  onChange,
+}: {
+  value: string;
+  onChange(value: string): void;
+}): ReactNode {
+  return (
+    <Picker
+      route={listSpaces}
+      flex="1 1 200px"
+      maw={{ xs: 300 }}
+      aria-label={t.space}
+      fixed={{ shared: t.shared }}
+      value={value}
       onChange={(next) => next && onChange(next)}
     />
   );
 }
 
-export function SpacePicker(choice: Choice): ReactNode {
-  return <Picker route={listSpaces} label={t.space} fixed={{ shared: t.shared }} {...choice} />;
-}
-
-export function SessionPicker(choice: Choice): ReactNode {
-  return <Picker route={listSessions} label={t.session} {...choice} />;
+export function SessionField(): ReactNode {
+  return <Picker route={listSessions} name="session" label={t.session} required />;
 }

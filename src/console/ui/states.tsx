@@ -126,7 +126,7 @@ export function Listed<One>({
     <Loaded query={list}>
       {(items) => (
         <div>
-          {items.length > 0 ? items.map((item) => children(item)) : empty}
+          {items.length > 0 || list.hasNextPage ? items.map((item) => children(item)) : empty}
           <More list={list} />
         </div>
       )}

@@ -107,7 +107,8 @@ export default function Workspace({ parts: [tab] }: { parts: string[] }): ReactN
           <>
             <Group gap="xs">
               <Select
-                flex="0 1 260px"
+                flex="1 1 120px"
+                maw={{ xs: 260 }}
                 aria-label={pageNames.workspace}
                 data={names}
                 value={workspace}
