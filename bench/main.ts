@@ -7,6 +7,7 @@ import { longHistory } from "./history.ts";
 import { isolate } from "./isolate.ts";
 import { markdown } from "./markdown.ts";
 import { nodes } from "./nodes.ts";
+import { plugins } from "./plugins.ts";
 import { profile } from "./profile.ts";
 import { recall } from "./recall.ts";
 import { recovery } from "./recovery.ts";
@@ -28,6 +29,7 @@ const CASES: Record<string, (rounds: number) => Promise<string>> = {
   markdown: async (rounds) => table({ base: "At 10 KB", bot: "At 100 KB" }, await markdown(rounds)),
   isolate: async (rounds) => table({ base: "Limit (MB)", bot: "Peak (MB)" }, await isolate(rounds)),
   nodes: async (rounds) => table({ base: "Direct", bot: "Through a node" }, await nodes(rounds)),
+  plugins: async (rounds) => table({ base: "Built-in plugins", bot: "And 50 more" }, await plugins(rounds)),
   profile,
 };
 

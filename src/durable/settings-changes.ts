@@ -1,8 +1,10 @@
 import { InputError, NahidaError, SettingsError } from "nahida-sdk";
 import { seal } from "../core/keys.ts";
+import { suggestion } from "../core/nearest.ts";
 import { merge } from "../core/settings/layers.ts";
+import { orphansIn } from "../core/settings/plugin-configs.ts";
 import { dropPlaceholders } from "../core/settings/secrets.ts";
-import type { Tree } from "../core/settings/shape.ts";
+import { fieldsOf, type Tree } from "../core/settings/shape.ts";
 import type { Bot } from "../host/bot.ts";
 import { openDatabase } from "../store/database.ts";
 import { insertSettings } from "../store/settings.ts";
@@ -44,6 +46,13 @@ export async function draftPatch(env: Env, patch: Tree): Promise<{ before: Bot |
   const layer = await openSaved(env, sealedSettings);
   const before = await tryResolve(env, { version, layer });
   const { schema } = await pluginsUnder(env, { version, layer });
+  const [stray] = orphansIn(schema, merge({}, patch));
+  if (stray !== undefined) {
+    const meant = suggestion(stray, Object.keys(fieldsOf(fieldsOf(schema).plugins ?? schema)));
+    throw new InputError(`plugins.${stray}: no plugin with that id has settings.${meant}`, {
+      fix: "Nothing was saved.",
+    });
+  }
   const next = await draftOf(env, {
     version: version + 1,
     layer: merge(layer, dropPlaceholders(schema, patch)),

@@ -15,6 +15,7 @@ import {
   variableMap,
   variablesOf,
 } from "../core/settings/layers.ts";
+import { orphansIn, withoutConfigs } from "../core/settings/plugin-configs.ts";
 import { type Settings, settingsSchema } from "../core/settings/schema.ts";
 import { secretValues } from "../core/settings/secrets.ts";
 import { isTree, type Tree } from "../core/settings/shape.ts";
@@ -119,9 +120,13 @@ export function resolveBot(env: { AI?: AiBinding }, saved: Bot["saved"], pluginS
     isTree(providers) ? Object.keys(providers) : [],
   );
   const map = variableMap(schema, standardVariables(all.plugins, [...all.providers.keys(), ...named]));
+  // A plugin that is broken or gone keeps its config for its return, and that must not stop the bot.
+  const broken = orphansIn(schema, file.layer).filter((id) =>
+    loaded.some(({ plugin, fault }) => fault && plugin.id === id),
+  );
   const merged = merge(
-    merge(file.layer, environmentLayer(schema, map, variables)),
-    typed(schema, saved.layer),
+    merge(withoutConfigs(file.layer, broken), environmentLayer(schema, map, variables)),
+    typed(schema, withoutConfigs(saved.layer, orphansIn(schema, saved.layer))),
   );
   const settings = validate(schema, merged, (path) => {
     if (has(saved.layer, path)) return "the saved settings";

@@ -1,5 +1,5 @@
 import { type Facilities, InputError, STORAGE_LIMITS, type Storage } from "nahida-sdk";
-import type { Database } from "../store/database.ts";
+import { type Database, driverError } from "../store/database.ts";
 import {
   type Datum,
   deleteDatum,
@@ -35,6 +35,10 @@ function checkedSize(size: number, most: number, what: string): number {
   return size;
 }
 
+function unwrap(error: unknown): never {
+  throw driverError(error);
+}
+
 function storageOf<Value>(
   { plugin, database, bucket }: StorageAccess,
   kind: Shelf["kind"],
@@ -46,20 +50,21 @@ function storageOf<Value>(
   }
   return {
     async get(key) {
-      const datum = await readDatum(await database(), slotOf(key));
+      const datum = await readDatum(await database(), slotOf(key)).catch(unwrap);
       return datum && read(datum);
     },
     async put(key, value) {
       const datum = { ...slotOf(key), ...(await write(value)) };
-      const { isKept, replaced } = await putDatum(await database(), datum);
+      const { isKept, replaced } = await putDatum(await database(), datum).catch(unwrap);
       await discard(isKept ? replaced : datum.object);
       if (isKept) return;
       const { keys, allBlobBytes, allValueBytes } = STORAGE_LIMITS;
       const bytes = datum.object ? allBlobBytes : allValueBytes;
       throw new InputError(`The storage of ${plugin} is full: it holds ${keys} keys and ${bytes} bytes.`);
     },
-    delete: async (key) => discard(await deleteDatum(await database(), slotOf(key))),
-    list: async (prefix = "") => listKeys(await database(), { plugin, kind }, checkedKey(prefix, 0)),
+    delete: async (key) => discard(await deleteDatum(await database(), slotOf(key)).catch(unwrap)),
+    list: async (prefix = "") =>
+      listKeys(await database(), { plugin, kind }, checkedKey(prefix, 0)).catch(unwrap),
   };
 }
 

@@ -7,6 +7,8 @@ import { type Owned, TOOL_CALL, TOOL_SEARCH } from "./registry.ts";
 import { type DiscoveredTool, isDiscovered } from "./tool-sources.ts";
 
 const MAX_FOUND = 5;
+/** With more tools than this from plugins that are not built in, the prompt has only their names. */
+const MAX_ADDED = 24;
 const MAX_FAULTS = 2000;
 /** The characters of tool names that the prompt has for each server. */
 const NAMES_PER_SERVER = 600;
@@ -90,21 +92,30 @@ export class Toolbox {
   listing(role: Role): ToolListing {
     const known = this.#listings.get(role);
     if (known) return known;
-    const { common = [], rare = [] } = Object.groupBy(this.#permitted(role), (tool) =>
-      tool.rare ? "rare" : "common",
+    const permitted = this.#permitted(role);
+    const isAdded = (tool: Tool): boolean =>
+      !isDiscovered(tool) && !this.#tools.get(tool.name)?.plugin.builtIn;
+    const isCrowded = permitted.filter(isAdded).length > MAX_ADDED;
+    const {
+      common = [],
+      rare = [],
+      named = [],
+    } = Object.groupBy(permitted, (tool) =>
+      isCrowded && isAdded(tool) ? "named" : tool.rare ? "rare" : "common",
     );
     const pair = [
       { name: TOOL_SEARCH, description: "Get the arguments of a tool under More tools.", input: searchInput },
       { name: TOOL_CALL, description: "Call a tool under More tools.", input: callInput },
     ];
     const listing = {
-      tools: [...common, ...(rare.length > 0 ? pair : [])].map(specOf),
+      tools: [...common, ...(rare.length + named.length > 0 ? pair : [])].map(specOf),
       rareTools: [
         ...rare
           .filter((tool) => !isDiscovered(tool))
           .map(
             (tool) => `- ${tool.name}: ${ellipsize(tool.description.split(/(?<=\.)\s|\n/)[0] ?? "", 100)}`,
           ),
+        ...(isCrowded ? [`- ${named.map(({ name }) => name).join(", ")}`] : []),
         ...serverLines(rare.filter(isDiscovered)),
       ],
     };

@@ -1,4 +1,4 @@
-import { InputError } from "nahida-sdk";
+import { InputError, segmentsOf } from "nahida-sdk";
 import { INSTRUCTION_FILES, type InstructionFile } from "../agent/prompt.ts";
 import { CHECKLIST } from "../store/checklists.ts";
 import { type FileAddress, SHARED_SPACE } from "../store/files.ts";
@@ -20,10 +20,7 @@ export function normalize(given: string): string {
   if (path.length > MAX_PATH) throw new InputError(`A path may have ${MAX_PATH} characters at most.`);
   if (/[\p{Cc}\p{Cf}\p{Cs}\p{Zl}\p{Zp}]/u.test(path))
     throw new InputError("A path may not hold invisible characters.");
-  const segments = path
-    .split(/[\\/]/)
-    .map((segment) => segment.trim())
-    .filter((segment) => segment !== "" && segment !== ".");
+  const segments = segmentsOf(path);
   if (segments.includes("..")) throw new InputError("A path may not go up with `..`.");
   return segments.join("/");
 }

@@ -6,7 +6,7 @@ import { holdsScope, mayReadVariable, maySendTo, namesHost, ZONES, type Zone } f
 import { isPublicAddress } from "./public-addresses.ts";
 import type { Services } from "./services.ts";
 
-/** Hears of each denial before it is thrown. `needed` is a line such as `listPermissions` gives. */
+/** Hears of each denial. `needed` is a line such as `listPermissions` gives, or what the caller may not do. */
 export type OnDenied = (needed: string) => void;
 
 /** @example throw denial(plugin, "network example.com", onDenied) */
@@ -16,13 +16,25 @@ export function denial({ id }: Manifest, needed: string, onDenied: OnDenied): Pe
 }
 
 /**
+ * The folders and the name in a path of the workspace, as the host reads them.
+ *
+ * @example segmentsOf("./notes \\ plan.md") // ["notes", "plan.md"]
+ */
+export function segmentsOf(path: string): string[] {
+  return path
+    .normalize("NFC")
+    .split(/[\\/]/)
+    .map((segment) => segment.trim())
+    .filter((segment) => segment !== "" && segment !== ".");
+}
+
+/**
  * The zone that a path of the workspace is in, however it is spelt.
  *
  * @example zoneOf("./shared/plan.md") // "shared"
  */
 export function zoneOf(path: string): Zone {
-  const segments = path.normalize("NFC").trim().split(/[\\/]/);
-  const plain = segments.filter((segment) => segment !== "" && segment !== ".").join("/");
+  const plain = segmentsOf(path).join("/");
   if (/^((agents|soul|user|heartbeat)\.md$|(shared\/)?skills\/)/.test(plain.toLowerCase()))
     return "instructions";
   return plain.startsWith("shared/") ? "shared" : "chat";
@@ -65,13 +77,20 @@ export function guardServices(plugin: Manifest, services: Services, onDenied: On
             (scope) => !holdsScope(plugin, scope),
           );
           if (missing) throw denial(plugin, `services ${missing}`, onDenied);
-          return Reflect.apply(value, target, args);
+          try {
+            return await Reflect.apply(value, target, args);
+          } catch (error) {
+            // A built-in tool passes on what a model asks for, so its refusals say nothing of the plugin.
+            if (error instanceof PermissionDenied && !plugin.builtIn)
+              onDenied(`${service}.${prefix}${key}, for this caller`);
+            throw error;
+          }
         };
       },
     });
   }
   const guarded = Object.entries(services).map(([name, service]) =>
-    plugin.permissions?.services?.some((held) => held === name) ? {} : { [name]: guard(name, service, "") },
+    plugin.builtIn && holdsScope(plugin, name) ? {} : { [name]: guard(name, service, "") },
   );
   return Object.assign({ ...services }, ...guarded);
 }

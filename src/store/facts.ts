@@ -190,3 +190,7 @@ export async function changeFacts(
   ]);
   return results.flatMap((result) => (Array.isArray(result) ? result.map((row) => row.id) : []));
 }
+
+export async function hasFact(database: Database, id: number): Promise<boolean> {
+  return (await database.$count(facts, eq(facts.id, id))) > 0;
+}

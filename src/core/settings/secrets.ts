@@ -1,4 +1,5 @@
 import type * as z from "zod";
+import { orphansIn, withoutConfigs } from "./plugin-configs.ts";
 import { isSecret, isTree, mapKnown, type Tree } from "./shape.ts";
 
 /** What the API shows in place of a secret. */
@@ -15,7 +16,9 @@ export function secretValues(schema: z.ZodType, settings: unknown): string[] {
 }
 
 export function maskSecrets(schema: z.ZodType, settings: unknown): Tree {
-  const masked = mapKnown(schema, settings, (part, value) => (isSecret(part) ? SECRET_PLACEHOLDER : value));
+  // Nothing says any more which keys of a plugin that is gone are secret.
+  const known = isTree(settings) ? withoutConfigs(settings, orphansIn(schema, settings)) : settings;
+  const masked = mapKnown(schema, known, (part, value) => (isSecret(part) ? SECRET_PLACEHOLDER : value));
   return isTree(masked) ? masked : {};
 }
 

@@ -1,7 +1,7 @@
-import { type Fact, InputError, type MemoryService, PermissionDenied } from "nahida-sdk";
+import { type Fact, InputError, type MemoryService, PermissionDenied, type Plugin } from "nahida-sdk";
 import { MAX_FACT_LENGTH } from "../../../agent/consolidation.ts";
 import { spaceOf } from "../../../core/access.ts";
-import { changeFacts, deleteFacts, type FactRow, readFacts } from "../../../store/facts.ts";
+import { changeFacts, deleteFacts, type FactRow, hasFact, readFacts } from "../../../store/facts.ts";
 import { SHARED_SPACE } from "../../../store/files.ts";
 import { identitiesOf } from "../../../store/people.ts";
 import type { Session } from "../session.ts";
@@ -15,7 +15,11 @@ const MAX_LISTED = 50;
 const PATIENCE = { calls: 4, seconds: 2 };
 
 /** `isSuspect`: outside text may be behind this call, and no owner has approved it. */
-export function memoryService(session: Session, standing: Admitted, isSuspect: () => boolean): MemoryService {
+export function memoryService(
+  session: Session,
+  standing: Admitted,
+  { plugin, isSuspect }: { plugin: Plugin; isSuspect(): boolean },
+): MemoryService {
   const { bot, caller } = standing;
   const { chat } = session;
   const space = spaceOf(chat, caller.person);
@@ -30,6 +34,13 @@ export function memoryService(session: Session, standing: Admitted, isSuspect: (
       at,
       scope: isShared ? "shared" : ownScope,
     }));
+  }
+
+  /** A model that guesses an id is told that there is none. A plugin that does so is refused, and audited. */
+  async function factWith(id: number): Promise<FactRow[]> {
+    const found = await readFacts(await session.database(), space, 1, id);
+    if (found.length > 0 || plugin.builtIn || !(await hasFact(await session.database(), id))) return found;
+    throw new PermissionDenied("That fact is in another chat's memory.");
   }
 
   function sharingNeedsApproval(): boolean {
@@ -70,12 +81,12 @@ export function memoryService(session: Session, standing: Admitted, isSuspect: (
       ),
     list: async (limit) =>
       shown(await readFacts(await session.database(), space, Math.min(limit, MAX_LISTED))),
-    get: async (id) => shown(await readFacts(await session.database(), space, 1, id))[0],
+    get: async (id) => shown(await factWith(id))[0],
     async forget(id) {
       if (id === "all" && chat.kind === "group" && caller.role !== "owner") {
         throw new PermissionDenied("Only an owner may erase all of a group's memory.");
       }
-      const [fact] = id === "all" ? [] : await readFacts(await session.database(), space, 1, id);
+      const [fact] = id === "all" ? [] : await factWith(id);
       if (id !== "all" && !fact) return 0;
       // A linked account's facts from before the link are out of sight, but still this person's.
       const isPerson = id === "all" && chat.kind === "private";

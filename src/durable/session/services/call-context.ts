@@ -83,7 +83,7 @@ export function callContext(
     sending: sendingService(session, standing, { signal, isSuspect, beforeSending }),
     group: groupService(session, standing),
     people: peopleService(session, standing),
-    memory: memoryService(session, standing, isSuspect),
+    memory: memoryService(session, standing, { plugin, isSuspect }),
     jobs: jobService(session, standing, { isSuspect, taint: () => session.taint() }),
     agents: agentService(session, standing, signal),
     sessions: sessionsService(session, standing, isSuspect),
