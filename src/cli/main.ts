@@ -17,6 +17,7 @@ import {
   remote,
   YES,
 } from "./options.ts";
+import { addPluginCommands } from "./plugin/command-line.ts";
 import { DEFAULT_PORT, projectAt, VERSION } from "./project.ts";
 
 const project = projectAt(process.cwd());
@@ -129,6 +130,8 @@ remote(node, "revoke")
   .description("disconnect a node for good")
   .argument("<name>")
   .action(async (name, options) => (await import("./commands/nodes.ts")).revoke(project, name, options));
+
+addPluginCommands(program, project);
 
 program
   .command("wrangler")

@@ -51,6 +51,8 @@ export interface RuntimeOptions {
   unsafeInspectDurableObjects?: boolean;
   /** For tests: answers in place of the internet, for plugins with the network permission `"public"`. */
   internet?: (request: Request) => Response | Promise<Response>;
+  /** For tests: false leaves out the Worker Loader, as the Free plan does. */
+  loader?: boolean;
   /** For profiling: opens the V8 inspector, which has no authentication, at `miniflare.getInspectorURL()`. */
   unsafeInspector?: boolean;
   /** Called if workerd dies and cannot be started again. */
@@ -138,6 +140,8 @@ export async function startRuntime(options: RuntimeOptions): Promise<Runtime> {
       bindings: { ...wrangler.vars, ...options.variables },
       d1Databases: databases,
       r2Buckets: buckets,
+      // Whatever wrangler.toml says, since it takes no paid plan here.
+      workerLoaders: options.loader === false ? {} : { LOADER: {} },
       serviceBindings: {
         PUBLIC_NETWORK: options.internet ?? publicNetwork(),
         CONSOLE_FILES: serveConsoleFile,

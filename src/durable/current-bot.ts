@@ -7,6 +7,7 @@ import type { Tree } from "../core/settings/shape.ts";
 import { SECOND } from "../core/time.ts";
 import { type Bot, bundled, type PluginSet, resolveBot, SECRET_KEY } from "../host/bot.ts";
 import { type Database, driverError, openDatabase } from "../store/database.ts";
+import { readCurrentReleases } from "../store/installed-plugins.ts";
 import { D1_VERSION } from "../store/migrations.ts";
 import { type Known, readVersions, type Versions } from "../store/versions.ts";
 import { knownRevision, withCurrentTools } from "./current-tools.ts";
@@ -29,12 +30,18 @@ export function lastPlugins(env: Env): PluginSet {
 }
 
 /** The plugins that a version of the settings applies to. Every bot gets its plugins here. */
-export async function pluginsUnder(_env: Env, _saved: Bot["saved"]): Promise<PluginSet> {
-  return bundled;
+export async function pluginsUnder(env: Env, { version, layer }: Bot["saved"]): Promise<PluginSet> {
+  // Installing saves a version. A bot that has lost its loader must still know the settings of its plugins.
+  const isUnknown = (id: string): boolean => !bundled.all.plugins.some((plugin) => plugin.id === id);
+  if (version === 0 || !(env.LOADER || Object.keys(layer.plugins ?? {}).some(isUnknown))) return bundled;
+  const releases = await readCurrentReleases(openDatabase(env.DB));
+  return releases.length > 0 ? (await import("./installed/plugins.ts")).pluginsWith(env, releases) : bundled;
 }
 
 export async function botUnder(env: Env, saved: Bot["saved"]): Promise<Bot> {
-  return resolveBot(env, saved, await pluginsUnder(env, saved));
+  const plugins = await pluginsUnder(env, saved);
+  if (plugins === bundled) return resolveBot(env, saved, plugins);
+  return (await import("./installed/plugins.ts")).resolveWithInstalled(env, saved, plugins);
 }
 
 /** Until the settings are read, any variable may be a secret. */

@@ -10,6 +10,8 @@ export interface Env {
   DB: D1Database;
   BLOBS?: R2Bucket;
   AI?: AiBinding;
+  /** Runs installed plugins. It takes the Paid plan. */
+  LOADER?: WorkerLoader;
   /** Bound by the local runtime alone, since a deployed Worker cannot reach a private network. */
   PUBLIC_NETWORK?: Fetcher;
   SESSIONS: DurableObjectNamespace<SessionDurableObject>;

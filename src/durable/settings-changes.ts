@@ -58,17 +58,17 @@ export async function draftPatch(env: Env, patch: Tree): Promise<{ before: Bot |
     layer: merge(layer, dropPlaceholders(schema, patch)),
   });
   if (!(before instanceof SettingsError)) {
-    const added = next.models.problems.filter((problem) => !before.models.problems.includes(problem));
+    const faultsOf = ({ models, configFaults = [] }: Bot): string[] => [...models.problems, ...configFaults];
+    const added = faultsOf(next).filter((problem) => !faultsOf(before).includes(problem));
     if (added.length > 0) throw new InputError(next.redact(added.join("\n")), { fix: "Nothing was saved." });
   }
   return { before, next };
 }
 
-export async function saveDraft(env: Env, next: Bot): Promise<Bot> {
+/** `insert` may write more along with the settings. */
+export async function saveDraft(env: Env, next: Bot, insert = insertSettings): Promise<Bot> {
   const { version, layer } = next.saved;
-  if (
-    !(await insertSettings(openDatabase(env.DB), version, await seal(next.secretKey, JSON.stringify(layer))))
-  ) {
+  if (!(await insert(openDatabase(env.DB), version, await seal(next.secretKey, JSON.stringify(layer))))) {
     throw new SettingsConflict("Another change was saved at the same moment.", {
       fix: "Send this one again.",
     });

@@ -78,6 +78,8 @@ export interface Bot {
   log: Log;
   /** What is wrong but does not stop the bot. */
   problems: string[];
+  /** Those of the problems that are settings which an installed plugin refuses. */
+  configFaults?: string[];
 }
 
 /** Variables that go by the names their services gave them. */

@@ -24,7 +24,9 @@ const callInput = z.object({
 
 function specOf(tool: Pick<Tool, "name" | "description" | "input">): ToolSpec {
   const { name, description, input } = tool;
-  if (isDiscovered(tool)) return { name, description, parameters: tool.parameters };
+  // A discovered or an installed tool comes with its JSON Schema.
+  if ("parameters" in tool && isTree(tool.parameters))
+    return { name, description, parameters: tool.parameters };
   const { $schema: _, ...parameters } = z.toJSONSchema(input, { io: "input", unrepresentable: "any" });
   return { name, description, parameters };
 }

@@ -78,6 +78,7 @@ export async function startBot({
   /** A folder beside this one with a nahida.config.ts of its own. */
   project = "bot",
   bucket = false,
+  loader = true,
   rateLimits = false,
   strict = true,
   internet = () => new Response("This test has no internet.", { status: 502 }),
@@ -117,6 +118,7 @@ export async function startBot({
       port,
       variables: JSON.parse(JSON.stringify(given)),
       wrangler: { ...readWranglerConfig(), r2_buckets: bucket ? [{ binding: "BLOBS" }] : [] },
+      loader,
       unsafeInspectDurableObjects: true,
       internet,
       onLog: (line) => logs.push(line),

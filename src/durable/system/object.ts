@@ -2,12 +2,14 @@ import { retryable } from "cloudflare:durable-objects";
 import { DurableObject } from "cloudflare:workers";
 import type { ToolListState } from "nahida-sdk";
 import { SECOND } from "../../core/time.ts";
+import type { LogLine } from "../../host/installed/door.ts";
 import { driverError, openDatabase } from "../../store/database.ts";
 import { migrateD1 } from "../../store/migrations.ts";
 import type { Report } from "../../store/reports.ts";
 import type { Actor } from "../audit.ts";
 import { logOf } from "../current-bot.ts";
 import { type Env, SUPERVISOR } from "../env.ts";
+import { keepLine } from "../installed/recent-lines.ts";
 import { auditDenial, type Denial } from "../plugins/denials.ts";
 import { Supervisor, type Switched } from "../plugins/supervisor.ts";
 import { doChores } from "./chores.ts";
@@ -71,6 +73,10 @@ export class SystemDurableObject extends DurableObject<Env> {
 
   auditDenial(denial: Denial): Promise<void> {
     return auditDenial(this.env, this.ctx.storage.kv, denial);
+  }
+
+  notePluginLine(plugin: string, line: LogLine): void {
+    keepLine(plugin, line);
   }
 
   /** What the cron trigger does. `at` is when it was due. */

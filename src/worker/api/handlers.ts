@@ -3,6 +3,7 @@ import { CHANNELS } from "./channels.ts";
 import { CHAT } from "./chat.ts";
 import { FILES } from "./files.ts";
 import type { Handler } from "./handler.ts";
+import { INSTALLED_PLUGINS } from "./installed-plugins.ts";
 import { JOBS } from "./jobs.ts";
 import { LOGIN } from "./login.ts";
 import { LOGS } from "./logs.ts";
@@ -27,6 +28,7 @@ export const HANDLERS: Handler[] = [
   ...CHANNELS,
   ...CHAT,
   ...FILES,
+  ...INSTALLED_PLUGINS,
   ...JOBS,
   ...LOGIN,
   ...LOGS,
