@@ -1,7 +1,7 @@
 import { SettingsError } from "nahida-sdk";
 import { unseal } from "../core/keys.ts";
 import { createLog, type Log } from "../core/log.ts";
-import { redactor } from "../core/redact.ts";
+import { type Redact, redactor } from "../core/redact.ts";
 import { variablesOf } from "../core/settings/layers.ts";
 import type { Tree } from "../core/settings/shape.ts";
 import { SECOND } from "../core/time.ts";
@@ -29,13 +29,20 @@ export function lastPlugins(env: Env): PluginSet {
   return lastBot(env)?.pluginSet ?? bundled;
 }
 
+/** For what outlives one version of the settings. */
+export function latestRedact(env: Env): Redact {
+  return (text) => lastBot(env)?.redact(text) ?? text;
+}
+
 /** The plugins that a version of the settings applies to. Every bot gets its plugins here. */
 export async function pluginsUnder(env: Env, { version, layer }: Bot["saved"]): Promise<PluginSet> {
   // Installing saves a version. A bot that has lost its loader must still know the settings of its plugins.
   const isUnknown = (id: string): boolean => !bundled.all.plugins.some((plugin) => plugin.id === id);
   if (version === 0 || !(env.LOADER || Object.keys(layer.plugins ?? {}).some(isUnknown))) return bundled;
   const releases = await readCurrentReleases(openDatabase(env.DB));
-  return releases.length > 0 ? (await import("./installed/plugins.ts")).pluginsWith(env, releases) : bundled;
+  return releases.length > 0
+    ? (await import("./installed/plugins.ts")).pluginsWith(env, releases, latestRedact(env))
+    : bundled;
 }
 
 export async function botUnder(env: Env, saved: Bot["saved"]): Promise<Bot> {

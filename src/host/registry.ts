@@ -72,6 +72,9 @@ function listsOf(source: string): ToolLists {
   return { states: () => ask("none"), refresh: (server) => ask("all", server) };
 }
 
+/** Of the code of each installed plugin, which can change while its version does not. */
+export const digests = new WeakMap<Plugin, string>();
+
 const setUp = new WeakMap<Plugin, Loaded>();
 
 function load(plugin: Plugin): Loaded {

@@ -1,8 +1,6 @@
 import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { stripTypeScriptTypes } from "node:module";
 import { basename, dirname, join, relative } from "node:path";
-import { type ArrayExpression, type Program, parse } from "acorn";
-import { simple } from "acorn-walk";
+import { tokenizer } from "acorn";
 import { readTextFile } from "../../node/text-file.ts";
 import { InputError } from "../../sdk/errors.ts";
 import { buildOnce } from "../build.ts";
@@ -10,24 +8,37 @@ import type { Project } from "../project.ts";
 import { bundleForConfig } from "./bundle.ts";
 import type { Source } from "./source.ts";
 
-/** Types become spaces, so every position is that in `text`. */
-function syntaxOf(text: string): Program | undefined {
+interface Word {
+  text: string;
+  start: number;
+  end: number;
+}
+
+/** Tokens, not a syntax tree: TypeScript has the same ones as JavaScript. */
+function wordsOf(text: string): Word[] {
   try {
-    return parse(stripTypeScriptTypes(text), { ecmaVersion: "latest", sourceType: "module" });
+    const tokens = tokenizer(text, { ecmaVersion: "latest", sourceType: "module" });
+    return Array.from(tokens, ({ start, end }) => ({ text: text.slice(start, end), start, end }));
   } catch {
-    return undefined;
+    return [];
   }
 }
 
-function pluginLists(program: Program): ArrayExpression[] {
-  const lists: ArrayExpression[] = [];
-  simple(program, {
-    Property({ key, value }) {
-      const name = key.type === "Identifier" ? key.name : Object(key).value;
-      if (name === "plugins" && value.type === "ArrayExpression") lists.push(value);
-    },
+/** From the `[` of the one list of plugins, up to but without its `]`. */
+function listIn(words: Word[]): Word[] {
+  const [open, another] = [...words.keys()].filter(
+    (at) =>
+      words[at]?.text === "[" &&
+      words[at - 1]?.text === ":" &&
+      /^["']?plugins["']?$/.test(words[at - 2]?.text ?? ""),
+  );
+  if (open === undefined || another !== undefined) return [];
+  let depth = 0;
+  const length = words.slice(open).findIndex(({ text }) => {
+    depth += Number(text === "[") - Number(text === "]");
+    return depth === 0;
   });
-  return lists;
+  return words.slice(open, open + length);
 }
 
 function freeName(text: string, stem: string): string {
@@ -39,23 +50,33 @@ function freeName(text: string, stem: string): string {
 
 /** The text of a nahida.config.ts with one more plugin. It goes last, so that it takes no name from another. */
 export function withPlugin(text: string, stem: string, specifier: string): string {
-  const program = syntaxOf(text);
-  const imports = program?.body.filter((statement) => statement.type === "ImportDeclaration") ?? [];
-  if (imports.some(({ source }) => source.value === specifier)) return text;
+  const words = wordsOf(text);
+  const imports = words.flatMap((word, at) =>
+    words[at - 1]?.text === "from" ? [{ word, next: words[at + 1] }] : [],
+  );
+  if (imports.some(({ word }) => word.text.slice(1, -1) === specifier)) return text;
   const name = freeName(text, stem);
   const line = `import ${name} from ${JSON.stringify(specifier)};`;
-  const [list, another] = program ? pluginLists(program) : [];
-  const importsEnd = imports.findLast(({ end }) => end < (list?.start ?? 0))?.end;
-  if (!list || another || importsEnd === undefined)
+  const list = listIn(words);
+  const [open, first] = list;
+  const last = list.findLast((word) => word.text !== ",");
+  const lastImport = imports.findLast(({ word }) => word.end < (open?.start ?? 0));
+  if (!last || !lastImport)
     throw new InputError("nahida.config.ts has no one list `plugins: [...]` to add it to.", {
       fix: `Add ${name} to its plugins yourself, after: ${line}`,
     });
+  const importsEnd = (lastImport.next?.text === ";" ? lastImport.next : lastImport.word).end;
   const newline = text.includes("\r\n") ? "\r\n" : "\n";
-  const last = list.elements.at(-1);
-  const indent = last && /\n([ \t]*)$/.exec(text.slice(0, last.start))?.[1];
-  const entry = last ? `,${typeof indent === "string" ? newline + indent : " "}${name}` : name;
-  const at = last?.end ?? list.start + 1;
-  return text.slice(0, importsEnd) + newline + line + text.slice(importsEnd, at) + entry + text.slice(at);
+  const gap = /\r?\n[ \t]*$/.exec(text.slice(0, first?.start))?.[0] ?? " ";
+  const entry = first ? `,${gap}${name}` : name;
+  return (
+    text.slice(0, importsEnd) +
+    newline +
+    line +
+    text.slice(importsEnd, last.end) +
+    entry +
+    text.slice(last.end)
+  );
 }
 
 /** Adds a folder as it is, and a package as a copy under `plugins/`. If the bot then fails to build, nothing changes. */
@@ -72,13 +93,13 @@ export async function addToConfig(
   const file = packageName ? join(dirname(config), "plugins", `${stem}.js`) : source.entry;
   const path = relative(dirname(config), file).replaceAll("\\", "/");
   const text = readFileSync(config, "utf8");
-  const changed = withPlugin(text, stem, /^(\.\.\/|[a-z]:)/i.test(path) ? path : `./${path}`);
   const earlierCopy = packageName && readTextFile(file);
   if (packageName) {
     const code = await bundleForConfig(source);
     mkdirSync(dirname(file), { recursive: true });
     writeFileSync(file, code);
   }
+  const changed = withPlugin(text, stem, /^(\.\.\/|[a-z]:)/i.test(path) ? path : `./${path}`);
   try {
     writeFileSync(config, changed);
     await buildOnce(project);

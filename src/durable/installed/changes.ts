@@ -8,8 +8,11 @@ import {
   readCurrentReleases,
   saveInstallation,
 } from "../../store/installed-plugins.ts";
-import { freshBot } from "../current-bot.ts";
-import type { Env } from "../env.ts";
+import { erasePluginData } from "../../store/plugin-data.ts";
+import type { Actor } from "../audit.ts";
+import { freshBot, latestRedact } from "../current-bot.ts";
+import { type Env, supervisor } from "../env.ts";
+import { needsSupervisor } from "../plugins/wake.ts";
 import { saveDraft } from "../settings-changes.ts";
 import { declarationOf, pluginsWith, resolveWithInstalled } from "./plugins.ts";
 
@@ -19,7 +22,7 @@ const idOf = (release: Release): string => declarationOf(release).manifest.id;
 async function pluginsAfter(env: Env, id: string, release?: Release): Promise<PluginSet> {
   const others = (await readCurrentReleases(openDatabase(env.DB))).filter((one) => idOf(one) !== id);
   // Last, so that it takes no name from another.
-  return pluginsWith(env, release ? [...others, release] : others);
+  return pluginsWith(env, release ? [...others, release] : others, latestRedact(env));
 }
 
 /** Throws an `InputError` if the release breaks its own manifest, or has a name that is taken. */
@@ -30,26 +33,26 @@ export async function checkRelease(env: Env, release: Release): Promise<PluginSe
   return set;
 }
 
-async function save(
-  env: Env,
-  installation: Installation,
-  set: PluginSet,
-  change: (layer: Tree) => Tree,
-): Promise<Bot> {
+async function draft(env: Env, set: PluginSet, change: (layer: Tree) => Tree): Promise<Bot> {
   const { version, layer } = (await freshBot(env)).saved;
-  const fix = "Nothing was changed. Mend that setting first.";
-  const next = await resolveWithInstalled(env, { version: version + 1, layer: change(layer) }, set).catch(
-    (error: unknown) => {
-      throw error instanceof SettingsError ? new InputError(error.message, { fix }) : error;
-    },
-  );
-  return saveDraft(env, next, (database, nextVersion, sealed) =>
-    saveInstallation(database, installation, { version: nextVersion, sealed }),
+  try {
+    return await resolveWithInstalled(env, { version: version + 1, layer: change(layer) }, set);
+  } catch (error) {
+    if (!(error instanceof SettingsError)) throw error;
+    throw new InputError(error.message, { fix: "Nothing was changed. Mend or remove that setting first." });
+  }
+}
+
+function save(env: Env, installation: Installation, next: Bot): Promise<Bot> {
+  return saveDraft(env, next, (database, version, sealed) =>
+    saveInstallation(database, installation, { version, sealed }),
   );
 }
 
+/** Resolves once the release has started, or has failed to. */
 export async function putInForce(env: Env, installation: Installation, release: Release): Promise<void> {
-  await save(env, installation, await checkRelease(env, release), (layer) => layer);
+  const next = await draft(env, await checkRelease(env, release), (layer) => layer);
+  if (needsSupervisor(await save(env, installation, next))) await supervisor(env).supervise();
 }
 
 function without(id: string, { plugins, disabledPlugins, failedPlugins, ...rest }: Tree): Tree {
@@ -65,9 +68,17 @@ function without(id: string, { plugins, disabledPlugins, failedPlugins, ...rest 
   return { ...rest, ...Object.fromEntries(Object.entries(kept).filter(([, value]) => value !== undefined)) };
 }
 
-/** Its settings and data go too, or the next plugin with its id would get them. One that is bundled by now keeps them. */
-export async function removeInstallation(env: Env, id: string): Promise<void> {
+/** Its settings and data go too, or the next plugin with its id would get them. One that is now bundled keeps them. */
+export async function removeInstallation(env: Env, id: string, by: Actor): Promise<void> {
   const isBundled = bundled.loaded.some(({ plugin }) => plugin.id === id);
-  const gone = { id, current: null, previous: null, uploaded: null };
-  await save(env, gone, await pluginsAfter(env, id), (layer) => (isBundled ? layer : without(id, layer)));
+  const set = await pluginsAfter(env, id);
+  const change = (layer: Tree): Tree => (isBundled ? layer : without(id, layer));
+  if (!isBundled) {
+    // So that a removal which the settings would refuse destroys nothing.
+    await draft(env, set, change);
+    // Its `stop` runs while there still is code for it.
+    await supervisor(env).switchPlugin(id, false, by);
+    await erasePluginData(openDatabase(env.DB), env.BLOBS, id);
+  }
+  await save(env, { id, current: null, previous: null, uploaded: null }, await draft(env, set, change));
 }

@@ -1,5 +1,6 @@
 import { explain, type Plugin, SettingsError } from "nahida-sdk";
 import { deriveToken } from "../../core/keys.ts";
+import type { Redact } from "../../core/redact.ts";
 import { withTimeout } from "../../core/time.ts";
 import { type Bot, bundled, type PluginSet, pluginSetOf, resolveBot } from "../../host/bot.ts";
 import { type Consultation, consultation } from "../../host/installed/answers.ts";
@@ -7,9 +8,9 @@ import type { Declaration } from "../../host/installed/declaration.ts";
 import { type Isolate, invoke } from "../../host/installed/isolate.ts";
 import { pluginOf } from "../../host/installed/plugin.ts";
 import { configOf } from "../../host/plugin-context.ts";
+import { digests } from "../../host/registry.ts";
 import { openDatabase } from "../../store/database.ts";
 import { type Release, readCode, saveConsultation } from "../../store/installed-plugins.ts";
-import { lastBot } from "../current-bot.ts";
 import type { Env } from "../env.ts";
 import { isolateOf } from "./loader.ts";
 
@@ -31,7 +32,7 @@ const members = new WeakMap<PluginSet, Installed[]>();
 export const declarationOf = (release: Release): Declaration => JSON.parse(release.declaration);
 const keyOf = (config: unknown): string => JSON.stringify(config ?? null);
 
-function installedOf(env: Env, release: Release): Installed {
+function installedOf(env: Env, release: Release, redact: Redact): Installed {
   const declaration = declarationOf(release);
   const { manifest, config, channels, tools } = declaration;
   const { digest } = release;
@@ -40,23 +41,24 @@ function installedOf(env: Env, release: Release): Installed {
     { id: manifest.id, digest },
     {
       readCode: () => readCode(openDatabase(env.DB), env.BLOBS, digest),
-      redact: (text) => lastBot(env)?.redact(text) ?? text,
+      redact,
     },
   );
   const said = new Map<string, Consultation>();
+  const plugin = pluginOf(declaration, isolate, (given) => said.get(keyOf(given)));
+  digests.set(plugin, digest);
   return {
-    ...{ release, isolate, said },
-    plugin: pluginOf(declaration, isolate, (given) => said.get(keyOf(given))),
+    ...{ plugin, release, isolate, said },
     needsConsulting: Boolean(config) || channels.length > 0 || tools.some((tool) => tool.isConfigured),
   };
 }
 
 /** The bundled plugins, then these. No isolate is started for it. */
-export function pluginsWith(env: Env, releases: Release[]): PluginSet {
+export function pluginsWith(env: Env, releases: Release[], redact: Redact): PluginSet {
   const last = known.get(env);
   const installed = releases.map((release) => {
     const same = last?.installed.find((one) => one.release.digest === release.digest);
-    return same ? Object.assign(same, { release }) : installedOf(env, release);
+    return same ? Object.assign(same, { release }) : installedOf(env, release, redact);
   });
   if (last?.installed.length === installed.length && installed.every((one, at) => one === last.installed[at]))
     return last.set;

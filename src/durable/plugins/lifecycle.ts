@@ -4,6 +4,7 @@ import { HOUR, SECOND, withTimeout } from "../../core/time.ts";
 import type { Bot } from "../../host/bot.ts";
 import { configOf, pluginContext } from "../../host/plugin-context.ts";
 import { type PluginStatus, statusesOf } from "../../host/plugin-states.ts";
+import { digests } from "../../host/registry.ts";
 import type { Env } from "../env.ts";
 import { surroundingsOf } from "../surroundings.ts";
 import { reasonOf } from "./faults.ts";
@@ -180,5 +181,8 @@ export class Lifecycles {
 
 /** Keyed, since the config may hold secrets. */
 function editionOf(bot: Bot, plugin: Plugin): Promise<string> {
-  return deriveToken(bot.secretKey, `edition:${JSON.stringify([plugin.version, configOf(bot, plugin)])}`);
+  return deriveToken(
+    bot.secretKey,
+    `edition:${JSON.stringify([digests.get(plugin) ?? plugin.version, configOf(bot, plugin)])}`,
+  );
 }

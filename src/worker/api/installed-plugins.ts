@@ -200,7 +200,7 @@ export const INSTALLED_PLUGINS = [
     change(call, async () => {
       const { env, params } = call;
       await read(env, params.id);
-      await removeInstallation(env, params.id);
+      await removeInstallation(env, params.id, ADMIN);
       recentLines.delete(params.id);
       await audit(env, { ...ADMIN, event: "plugin.removed", subject: params.id });
       return DONE;
