@@ -5,7 +5,7 @@ import { Sandbox } from "../test/cli/launch.ts";
 import { startWorld } from "../test/cli/world.ts";
 import type { Target } from "./chats.ts";
 
-const SECRETS = { NAHIDA_ADMIN_TOKEN: "a".repeat(64), NAHIDA_SECRET_KEY: "b".repeat(64) };
+export const SECRETS = { NAHIDA_ADMIN_TOKEN: "a".repeat(64), NAHIDA_SECRET_KEY: "b".repeat(64) };
 
 /** Runs a Worker, by default the bot, under this process until `stack` is disposed. */
 export async function startInProcess(
@@ -14,7 +14,9 @@ export async function startInProcess(
     entry,
     variables,
     ...options
-  }: { entry?: string } & Partial<Pick<RuntimeOptions, "wrangler" | "unsafeInspector" | "variables">>,
+  }: { entry?: string } & Partial<
+    Pick<RuntimeOptions, "wrangler" | "unsafeInspector" | "unsafeInspectDurableObjects" | "variables">
+  >,
 ): Promise<Target & { bundle: Bundle; runtime: Runtime }> {
   const world = stack.use(await startWorld());
   const sandbox = stack.use(new Sandbox());

@@ -1,5 +1,7 @@
 import { availableParallelism, cpus, loadavg } from "node:os";
 import { Argument, InvalidArgumentError, program } from "commander";
+import { apiLists } from "./api.ts";
+import { backup } from "./backup.ts";
 import { counts } from "./counts.ts";
 import { table } from "./figures.ts";
 import { groupDay } from "./group.ts";
@@ -30,6 +32,8 @@ const CASES: Record<string, (rounds: number) => Promise<string>> = {
   isolate: async (rounds) => table({ base: "Limit (MB)", bot: "Peak (MB)" }, await isolate(rounds)),
   nodes: async (rounds) => table({ base: "Direct", bot: "Through a node" }, await nodes(rounds)),
   plugins: async (rounds) => table({ base: "Built-in plugins", bot: "And 50 more" }, await plugins(rounds)),
+  api: async (rounds) => table({ base: "Limit (ms)", bot: "Median (ms)" }, await apiLists(rounds)),
+  backup: async () => table({ base: "Backup", bot: "Restore" }, await backup()),
   profile,
 };
 

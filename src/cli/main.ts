@@ -100,6 +100,18 @@ remote(program, "logs")
 addConfig(program, project);
 addWorkspace(program, project);
 
+remote(program, "backup")
+  .description("save all that a running bot holds in one file")
+  .argument("[file]", "the file, or a folder for it (default: a dated name, here)")
+  .action(async (file, options) => (await import("./commands/backup.ts")).backup(project, file, options));
+
+remote(program, "restore")
+  .description("load a backup into an empty bot")
+  .argument("<file>")
+  .option("--check", "only check that the file is whole")
+  .option("--ignore-key", "go ahead although the bot has another NAHIDA_SECRET_KEY")
+  .action(async (file, options) => (await import("./commands/backup.ts")).restore(project, file, options));
+
 const node = program.command("node").description("run a node, or manage a bot's nodes");
 
 // These two read their own arguments, as they do in the bundle that a bot serves.

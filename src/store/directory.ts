@@ -1,7 +1,7 @@
 import { and, desc, eq, gt, inArray, lt, or, type SQL, sql } from "drizzle-orm";
 import type { SessionListing } from "nahida-sdk";
 import { type Database, prepared } from "./database.ts";
-import { sessions } from "./tables/work.ts";
+import { sessions, tasks } from "./tables/work.ts";
 
 export type Listing = typeof sessions.$inferSelect;
 
@@ -63,6 +63,19 @@ export async function groupsAfter(database: Database, cursor: string, limit: num
     .where(and(gt(sessions.id, cursor), eq(sessions.kind, "group")))
     .orderBy(sessions.id)
     .limit(limit);
+  return rows.map((row) => row.id);
+}
+
+/** In the order of their ids, with the child sessions, which only the task ledger lists. */
+export async function everySessionAfter(
+  database: Database,
+  cursor: string,
+  limit: number,
+): Promise<string[]> {
+  const rows = await database.all<{ id: string }>(sql`
+    SELECT id FROM ${sessions} WHERE id > ${cursor}
+    UNION SELECT id FROM ${tasks} WHERE id > ${cursor} AND kind != 'reminder'
+    ORDER BY id LIMIT ${limit}`);
   return rows.map((row) => row.id);
 }
 

@@ -10,7 +10,7 @@ export function statementsOf(bundle: MigrationBundle): string[][] {
   return Object.values(bundle.migrations).map((sql) => sql.split("--> statement-breakpoint"));
 }
 
-const MIGRATIONS = statementsOf(d1Migrations);
+export const MIGRATIONS = statementsOf(d1Migrations);
 export const D1_VERSION = MIGRATIONS.length;
 
 /** Applies what is missing. Each migration is one batch, so it is applied whole or not at all. */

@@ -1,6 +1,7 @@
 import { ChannelError, explain, InputError, NahidaError, SettingsError, TimeoutError } from "nahida-sdk";
 import { lastBot, logOf } from "../durable/current-bot.ts";
 import type { Env } from "../durable/env.ts";
+import { BeingRestored } from "../durable/system/restoring.ts";
 import { driverError } from "../store/database.ts";
 
 export class HttpError extends NahidaError {
@@ -17,6 +18,7 @@ export class HttpError extends NahidaError {
 
 function classify(error: unknown): { status: number; code: string } {
   if (error instanceof HttpError) return error;
+  if (BeingRestored.is(error)) return { status: 503, code: "restoring" };
   if (error instanceof InputError) return { status: 400, code: "invalid" };
   if (error instanceof SettingsError) return { status: 503, code: "settings" };
   if (error instanceof ChannelError || error instanceof TimeoutError) return { status: 502, code: "channel" };

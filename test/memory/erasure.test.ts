@@ -188,7 +188,7 @@ test("erasing reaches the oldest of many topics, and a fourth request in a day i
   await bot.ask("zebra", { from: ANN, ...GROUP });
   await until(async () => expect(await bot.d1("SELECT 1 FROM sessions")).toHaveLength(2));
   await bot.d1(`WITH RECURSIVE topic(n) AS (SELECT 100 UNION SELECT n + 1 FROM topic WHERE n < 200)
-    INSERT INTO sessions SELECT 'telegram:7007:' || n, 'private', '', 9e12, NULL FROM topic`);
+    INSERT INTO sessions (id, kind, name, active_at, due_at) SELECT 'telegram:7007:' || n, 'private', '', 9e12, NULL FROM topic`);
   await bot.d1(`INSERT INTO erasures VALUES ('telegram:7007', '["telegram:7007"]', NULL, 3, 9e12)`);
 
   await bot.api("DELETE", "/people/telegram:7007");

@@ -53,7 +53,7 @@ test("the sweep gets a consolidation done whose alarm was lost, works in slices,
   await until(async () => expect(await bot.d1("SELECT 1 FROM sessions")).toHaveLength(1));
   await bot.sql(HOME, "UPDATE state SET json = json_set(json, '$.unconsolidated.dueAt', 1)");
   await bot.d1(`WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 205)
-    INSERT INTO sessions SELECT 'telegram:9' || i, 'private', '', 0, 0, 0 FROM n`);
+    INSERT INTO sessions (id, kind, name, active_at, due_at) SELECT 'telegram:9' || i, 'private', '', 0, 0 FROM n`);
   await bot.restart();
   await bot.sweep();
   await until(() => expect(bot.model.requests).toHaveLength(2));

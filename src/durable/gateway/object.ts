@@ -49,6 +49,14 @@ export class GatewayDurableObject extends DurableObject<Env> {
     return this.#node.revoke();
   }
 
+  exportNode(): string | undefined {
+    return this.#node.exportPairing();
+  }
+
+  importNode(json: string): void {
+    this.#node.importPairing(json);
+  }
+
   describeNode(ticket?: string): ReturnType<NodeGateway["describe"]> {
     return this.#node.describe(ticket);
   }

@@ -4,8 +4,10 @@ import type { Agent, ChannelEvent, Chat, ChatChange, SessionStatus, Transcript }
 import type { ChatFile, ChatItem } from "../../api/routes/chat.ts";
 import { webChat } from "../../core/web-chat.ts";
 import type { Checklist } from "../../store/checklists.ts";
+import { type Dump, loadDump, objectSqlite, readDump } from "../../store/dumps.ts";
 import { lastBot, recentBot } from "../current-bot.ts";
 import { type Env, sessionFor } from "../env.ts";
+import { BeingRestored } from "../system/restoring.ts";
 import { attend, type Matter, type Question } from "./admin/desk.ts";
 import { eraseChat, eraseFromGroup, windUp } from "./erasure.ts";
 import { accept, rememberLanguage, skipRefused } from "./intake/accept.ts";
@@ -33,6 +35,8 @@ import type { Order, TaskResult } from "./work/orders.ts";
 
 /** Parts in the outbox, past which a plugin may add no more. */
 const MAX_UNSENT = 100;
+
+const RESTORED_FROM = "restored-from";
 
 /** One chat, topic or task. Every method but `attend`, `manageJobs`, `webUpload` and `webBrief` may be called twice with the same arguments, and does its work once. */
 export class SessionDurableObject extends DurableObject<Env> {
@@ -232,6 +236,29 @@ export class SessionDurableObject extends DurableObject<Env> {
     return lastItemId(session.store);
   }
 
+  /** A slice of its tables, for a backup. */
+  dump(cursor: string | undefined): ReturnType<typeof readDump> {
+    return readDump(objectSqlite(this.ctx.storage), cursor, ["feed", "history", "pieces"]);
+  }
+
+  /** Takes a slice of an archive, and does nothing with it until it is woken. */
+  async load(archive: string, dump: Dump): Promise<void> {
+    const { storage } = this.ctx;
+    this.#session?.watchdog.close();
+    this.#session = undefined;
+    if (storage.kv.get(RESTORED_FROM) !== archive) {
+      // An empty bot can still have what an erasure leaves.
+      await storage.deleteAll();
+      storage.kv.put(RESTORED_FROM, archive);
+    }
+    await loadDump(objectSqlite(storage), dump);
+  }
+
+  /** Sets its alarm after a restore. */
+  wake(): void {
+    this.#entered()?.watchdog.tick();
+  }
+
   override async alarm(info?: AlarmInvocationInfo): Promise<void> {
     await this.#existing()?.watchdog.serve(info?.isRetry ?? false);
   }
@@ -245,7 +272,7 @@ export class SessionDurableObject extends DurableObject<Env> {
     const standing = await readStanding(env, chat, sender, { session: known, text }).catch(
       (error: unknown) => {
         // With D1 down, a private chat that was let in before keeps its message. The run checks again.
-        if (chat.kind !== "private" || !known || !lastBot(env)) throw error;
+        if (chat.kind !== "private" || !known || !lastBot(env) || BeingRestored.is(error)) throw error;
         return undefined;
       },
     );

@@ -16,6 +16,7 @@ import { doChores } from "./chores.ts";
 import { erasePerson } from "./erasure.ts";
 import { beatChats } from "./heartbeats.ts";
 import { ReportBatches } from "./report-batches.ts";
+import { BeingRestored, isClosed } from "./restoring.ts";
 import { ToolListKeeper, type ToolListRequest } from "./tool-lists.ts";
 
 /** The one object for work that must not run twice at once, or that needs more CPU than a Worker has. */
@@ -31,7 +32,8 @@ export class SystemDurableObject extends DurableObject<Env> {
   #migrating: Promise<void> | undefined;
 
   /** Brings D1 up to this code's schema. `wrangler deploy` applies no migrations. */
-  migrate(): Promise<void> {
+  async migrate(): Promise<void> {
+    if (isClosed(this.ctx.storage)) throw new BeingRestored();
     this.#migrating ??= migrateD1(this.env.DB).finally(() => {
       this.#migrating = undefined;
     });
@@ -93,6 +95,7 @@ export class SystemDurableObject extends DurableObject<Env> {
   /** Does one slice of each chore, and comes back for the next. */
   override async alarm(): Promise<void> {
     if (this.ctx.id.name === SUPERVISOR) return this.#supervisor.alarm();
+    if (isClosed(this.ctx.storage)) return;
     if (await doChores(this.env)) await this.ctx.storage.setAlarm(Date.now() + SECOND);
   }
 }

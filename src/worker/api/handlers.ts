@@ -1,4 +1,5 @@
 import { AUDIT } from "./audit.ts";
+import { BACKUP } from "./backup.ts";
 import { CHANNELS } from "./channels.ts";
 import { CHAT } from "./chat.ts";
 import { FILES } from "./files.ts";
@@ -14,6 +15,7 @@ import { NODES } from "./nodes.ts";
 import { PEOPLE } from "./people.ts";
 import { PLUGINS } from "./plugins.ts";
 import { REQUESTS } from "./requests.ts";
+import { RESTORE } from "./restore.ts";
 import { SESSIONS } from "./sessions.ts";
 import { SETTINGS } from "./settings.ts";
 import { SETTINGS_FORMS } from "./settings-forms.ts";
@@ -25,6 +27,7 @@ import { WORKSPACES } from "./workspaces.ts";
 /** All that is mounted, and all that the OpenAPI document lists. */
 export const HANDLERS: Handler[] = [
   ...AUDIT,
+  ...BACKUP,
   ...CHANNELS,
   ...CHAT,
   ...FILES,
@@ -38,6 +41,7 @@ export const HANDLERS: Handler[] = [
   ...NODES,
   ...PEOPLE,
   ...REQUESTS,
+  ...RESTORE,
   ...SESSIONS,
   ...PLUGINS,
   ...SETTINGS,

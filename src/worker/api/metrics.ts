@@ -22,6 +22,10 @@ async function countsEver({ env, storage }: Pick<Call, "env" | "storage">): Prom
   return addTo(open, past.counts);
 }
 
+export function forgetPastCounts({ kv }: DurableObjectStorage): void {
+  kv.delete(PAST);
+}
+
 function pointAt(
   at: number,
   read: (name: Hourly) => number,

@@ -1,3 +1,4 @@
+import { version } from "nahida:project";
 import { type Channel, explain, LANGUAGES, type PluginContext } from "nahida-sdk";
 import type { Output } from "../../api/route.ts";
 import * as routes from "../../api/routes/setup.ts";
@@ -9,6 +10,7 @@ import type { Env } from "../../durable/env.ts";
 import { ownersOf } from "../../durable/session/sending/owners.ts";
 import { summaryOf, toolListProblems } from "../../durable/status.ts";
 import { surroundingsOf } from "../../durable/surroundings.ts";
+import { BeingRestored, isClosed } from "../../durable/system/restoring.ts";
 import type { Bot } from "../../host/bot.ts";
 import { configuredChannels } from "../../host/channels.ts";
 import { menuOf } from "../../host/command-line.ts";
@@ -72,7 +74,10 @@ async function connect(
   return report;
 }
 
-const status = handle(routes.readStatus, async (_, { env }) => {
+const status = handle(routes.readStatus, async (_, { env, storage }) => {
+  // `nahida start` ends if this fails, and an interrupted restore needs a bot that runs.
+  if (isClosed(storage))
+    return { version, model: null, channels: [], claimed: true, problems: [explain(new BeingRestored())] };
   const bot = await freshBot(env);
   const problems = [...bot.problems, ...(await toolListProblems(env, bot))];
   return { ...summaryOf(bot), claimed: await isClaimed(env, bot), problems };

@@ -59,6 +59,15 @@ export class NodeGateway {
     this.#storage.kv.put(KEY, pairing);
   }
 
+  /** As JSON, for a backup. Its calls are left out, since they end with the socket. */
+  exportPairing(): string | undefined {
+    return this.#pairing && JSON.stringify(this.#pairing);
+  }
+
+  importPairing(json: string): void {
+    this.#save(JSON.parse(json));
+  }
+
   /** Returns the node's first token. */
   async enrol(relays: string[]): Promise<string> {
     await this.revoke();

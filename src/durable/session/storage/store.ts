@@ -7,6 +7,7 @@ import { initialState, type State } from "./state.ts";
 import { param, statement } from "./statements.ts";
 
 const MIGRATIONS = statementsOf(sessionMigrations);
+export const SESSION_VERSION = MIGRATIONS.length;
 
 /** Most sessions never use these, and making a table is billed and slow. Each is made on first use. */
 const OPTIONAL_TABLE = /`(?:__new_)?(asides|feed|operations|jobs|tasks|blobs|pieces)`/;
