@@ -109,6 +109,7 @@ remote(program, "restore")
   .description("load a backup into an empty bot")
   .argument("<file>")
   .option("--check", "only check that the file is whole")
+  .option("--replace", "delete the files, people and plugin data of a bot that has no session yet")
   .option("--ignore-key", "go ahead although the bot has another NAHIDA_SECRET_KEY")
   .action(async (file, options) => (await import("./commands/backup.ts")).restore(project, file, options));
 

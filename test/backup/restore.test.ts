@@ -84,7 +84,7 @@ test("a backup restores with equal content, after refusals and an interruption, 
   const sessions = await Promise.all([HOME, `${HOME}/1`].map((id) => sessionContents(source.runtime, id)));
 
   const contents = await checkBackup(path, () => {});
-  const restore = (api) => loadBackup(api, path, contents, { onProgress() {} });
+  const restore = (api) => loadBackup(api, path, contents, { replace: true, onProgress() {} });
   await expect(restore(apiOf(source))).rejects.toMatchObject({ code: "not_empty" });
   // Its settings have the same version as those in the archive.
   const target = await startWorkBot({ bucket: true, settings: { name: "Empty" } });
@@ -142,7 +142,7 @@ test("a backup restores with equal content, after refusals and an interruption, 
   expect(target.texts(MEMBER)).toHaveLength(1);
 }, 90_000);
 
-test("a bot with another key, no bucket or older code says so, and stays open", async () => {
+test("a bot with another key, no bucket, older code or data of its own says so, and stays as it is", async () => {
   const bot = await startBot();
   const { status: _, ...source } = await bot.api("GET", "/backup");
   const begin = (given) => apiOf(bot).call(beginRestore, { archive: "a", source, objects: 0, ...given });
@@ -152,6 +152,14 @@ test("a bot with another key, no bucket or older code says so, and stays open", 
   await expect(begin({ source: { ...source, sessionSchema: 99 } })).rejects.toMatchObject({
     code: "too_new",
   });
-  expect(await bot.api("GET", "/sessions")).toMatchObject({ status: 200 });
-  expect(await begin({ ...otherKey, ignoreKey: true })).toEqual({ next: "load", isSameKey: false });
+  await bot.api("POST", "/memory", { text: "Kept." });
+  await expect(begin()).rejects.toMatchObject({
+    code: "not_empty",
+    fix: expect.stringContaining("--replace"),
+  });
+  expect((await bot.api("GET", "/memory")).items).toHaveLength(1);
+  expect(await begin({ ...otherKey, ignoreKey: true, replace: true })).toEqual({
+    next: "load",
+    isSameKey: false,
+  });
 });

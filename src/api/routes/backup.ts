@@ -82,6 +82,7 @@ export const beginRestore = defineRoute({
     source,
     objects: z.int().min(0).describe("How many the archive has for the bucket."),
     ignoreKey: z.boolean().default(false).describe("Go ahead although the secret keys differ."),
+    replace: z.boolean().default(false).describe("Delete what a bot holds that has no session and no node."),
   }),
   output: z.object({
     next: z.enum(["load", "finish", "nothing"]),

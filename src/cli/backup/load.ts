@@ -79,7 +79,7 @@ export async function loadBackup(
   api: Api,
   path: string,
   contents: Contents,
-  { ignoreKey, onProgress }: { ignoreKey?: boolean; onProgress: OnProgress },
+  { ignoreKey, replace, onProgress }: { ignoreKey?: boolean; replace?: boolean; onProgress: OnProgress },
 ): Promise<{ isSameKey: boolean; wasRestored: boolean }> {
   const { digest: archive, source, totals } = contents;
   const { next, isSameKey } = await api.call(beginRestore, {
@@ -87,6 +87,7 @@ export async function loadBackup(
     source,
     objects: totals.objects,
     ignoreKey,
+    replace,
   });
   try {
     if (next === "load") await loadParts(api, path, contents, onProgress);

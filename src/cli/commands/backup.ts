@@ -36,7 +36,7 @@ export async function backup(
 export async function restore(
   project: Project,
   file: string,
-  options: RemoteOptions & { check?: boolean; ignoreKey?: boolean },
+  options: RemoteOptions & { check?: boolean; ignoreKey?: boolean; replace?: boolean },
 ): Promise<void> {
   const api = options.check ? undefined : findBot(project, options);
   if (!statSync(file, { throwIfNoEntry: false })?.isFile())
@@ -48,7 +48,7 @@ export async function restore(
   if (!api) return print(options, answer, `${file} is whole: ${held}.`);
 
   const outcome = await withProgress(options, `Restoring into ${api.url}`, (onProgress) =>
-    loadBackup(api, file, contents, { ignoreKey: options.ignoreKey, onProgress }),
+    loadBackup(api, file, contents, { ...options, onProgress }),
   );
   const otherKey =
     "The secret key is another. If the backup had saved settings, the bot serves nobody until you discard them " +

@@ -19,6 +19,8 @@ import { ADMIN, type Call, handle, jsonBody } from "./handler.ts";
 import { forgetPastCounts } from "./metrics.ts";
 
 const WOKEN_AT_ONCE = 100;
+/** The tables that list other objects, which clearing D1 would leave behind. */
+const OF_OBJECTS = ["sessions", "tasks", "nodes"];
 const NEXT = {
   clearing: "load",
   loading: "load",
@@ -44,17 +46,25 @@ function requireFit(env: Env, own: routes.Source, source: routes.Source, objects
   }
 }
 
-async function close({ env, storage, params }: OfArchive, databaseSchema: number): Promise<Restore> {
+function requireOpen(storage: DurableObjectStorage): void {
   if (isClosed(storage))
     refuse("conflict", "The restore of another archive is unfinished.", "Run it again, or use a new bot.");
+}
+
+async function close(
+  { env, storage, params }: OfArchive,
+  databaseSchema: number,
+  replace: boolean,
+): Promise<Restore> {
+  requireOpen(storage);
   await system(env).migrate();
   const { filled, settings: formerSettings } = await readHoldings(env.DB);
-  if (filled.length > 0 || isClosed(storage))
-    refuse(
-      "not_empty",
-      `This bot is in use: it has ${filled.join(", ") || "a restore"}.`,
-      "Restore into a new one.",
-    );
+  const message = `This bot is not empty: it has ${filled.join(", ").replaceAll("_", " ")}.`;
+  if (filled.some((table) => OF_OBJECTS.includes(table)))
+    refuse("not_empty", message, "Restore into a new one.");
+  if (filled.length > 0 && !replace) refuse("not_empty", message, "To have that deleted, add --replace.");
+  // Another may have begun during the read.
+  requireOpen(storage);
   return saveRestore(storage, { archive: params.archive, stage: "clearing", databaseSchema, formerSettings });
 }
 
@@ -81,7 +91,7 @@ async function open({ env, storage, origin }: OfArchive, restore: Restore): Prom
 }
 
 export const RESTORE = [
-  handle(routes.beginRestore, async ({ source, objects, ignoreKey }, call) => {
+  handle(routes.beginRestore, async ({ source, objects, ignoreKey, replace }, call) => {
     const { env, storage, params } = call;
     const own = await sourceOf(env);
     requireFit(env, own, source, objects);
@@ -96,7 +106,8 @@ export const RESTORE = [
     // It is from these settings that sessions get their region.
     if (!isClosed(storage)) await freshBot(env).catch(() => undefined);
     const begun = restoreIn(storage);
-    const restore = begun?.archive === params.archive ? begun : await close(call, source.databaseSchema);
+    const restore =
+      begun?.archive === params.archive ? begun : await close(call, source.databaseSchema, replace);
     if (restore.stage === "clearing") {
       await clearDatabase(env.DB, restore.databaseSchema);
       saveRestore(storage, { ...restore, stage: "loading" });
