@@ -131,6 +131,23 @@ CREATE TABLE `guest_spaces` (
 	PRIMARY KEY(`space`, `workspace`)
 );
 --> statement-breakpoint
+CREATE TABLE `installed_plugins` (
+	`id` text PRIMARY KEY NOT NULL,
+	`current` text,
+	`previous` text,
+	`uploaded` text
+);
+--> statement-breakpoint
+CREATE TABLE `plugin_releases` (
+	`digest` text PRIMARY KEY NOT NULL,
+	`bytes` integer NOT NULL,
+	`uploaded_at` integer NOT NULL,
+	`declaration` text NOT NULL,
+	`consulted_for` text,
+	`consultation` text,
+	`code` text
+);
+--> statement-breakpoint
 CREATE TABLE `address` (
 	`id` integer PRIMARY KEY NOT NULL,
 	`origin` text NOT NULL
