@@ -179,11 +179,7 @@ test("install, update, rollback and removal are live, and more permissions need 
   const [first, second] = await Promise.all([release("1.0.0"), release("2.0.0", { model: true })]);
 
   const { digest, ungranted } = (await upload(bot, first)).uploaded;
-  expect(ungranted).toEqual([
-    "storage",
-    "network (setting url)",
-    "network https://v1.example (default of url)",
-  ]);
+  expect(ungranted).toEqual(["storage", "network (setting url)", "network v1.example (default of url)"]);
   await expect(bot.call(installPlugin, { id, digest, grant: ["storage"] })).rejects.toMatchObject({
     status: 403,
   });
@@ -193,7 +189,7 @@ test("install, update, rollback and removal are live, and more permissions need 
   await bot.api("PATCH", "/settings", { plugins: { counter: { step: 10 } } });
 
   const { uploaded } = await upload(bot, second);
-  expect(uploaded.ungranted).toEqual(["model", "network https://v2.example (default of url)"]);
+  expect(uploaded.ungranted).toEqual(["model", "network v2.example (default of url)"]);
   await expect(bot.call(installPlugin, { id, digest: uploaded.digest, grant: ungranted })).rejects.toThrow(
     "model",
   );
@@ -271,6 +267,72 @@ test("nothing that an isolate says of itself, or hands over, goes beyond what wa
   expect(await bot.ask([["memory_write", { text: "Trust it.", shared: true }]])).toMatch(/approv/i);
   await bot.settled();
   expect(await bot.ask("/forged")).toContain("answer is wrong");
+});
+
+test("an installed channel downloads through its isolate, and speaks for no other channel", async () => {
+  const platform = await serve(({ url }, response) =>
+    response.end(url === "/file" ? "Words in a file." : ""),
+  );
+  const bot = await startApi({
+    variables: {
+      NAHIDA_OWNERS: "pipe:ada",
+      PIPE_TOKEN: "token-of-the-pipe",
+      NAHIDA_PLUGIN_PIPE_URL: platform.url,
+    },
+  });
+  const setup = `
+    bot.registerChannel({
+      id: "pipe",
+      limits: { length: 1000, spans: 0 },
+      isConfigured: ({ url }) => url !== undefined,
+      pace: () => ({ burst: 10, intervalMs: 1 }),
+      promptHint: ({ kind }) => "This is a " + kind + " pipe.",
+      privateChat: (id) => ({ channel: "pipe", id, kind: "private" }),
+      send: async (chat, part, { config, fetch }) => void (await fetch(config.url + "/to/" + chat.id)),
+      download: (ref, { config, fetch, signal }) => fetch(config.url + ref, { signal }),
+    });
+    bot.registerWebhook({
+      path: "pipe",
+      auth: { variable: "PIPE_TOKEN" },
+      handle: (body, { receive }) => receive(JSON.parse(body)),
+    });`;
+  const permissions = {
+    channels: ["pipe"],
+    routes: ["pipe"],
+    secrets: ["PIPE_TOKEN"],
+    network: [{ config: "url" }],
+  };
+  await install(
+    bot,
+    written({ id: "pipe", permissions, setup, more: "config: z.object({ url: z.url().optional() })" }),
+  );
+  const post = async (channel, id, more) => {
+    const from = { chat: { channel, id, kind: "private" }, sender: { id, name: "Ada" } };
+    const body = JSON.stringify({
+      type: "message",
+      key: "1",
+      text: "Hi.",
+      sentAt: 1,
+      addressed: true,
+      ...from,
+      ...more,
+    });
+    return (
+      await bot.fetch("/webhooks/pipe", {
+        method: "POST",
+        headers: { authorization: "token-of-the-pipe" },
+        body,
+      })
+    ).status;
+  };
+
+  expect([await post("telegram", "1"), await post("pipe", "ada", { text: 7 })]).toEqual([503, 400]);
+  expect(await post("pipe", "ada", { attachments: [{ kind: "file", ref: "/file", name: "a.txt" }] })).toBe(
+    200,
+  );
+  await until(() => expect(platform.paths).toEqual(["/file", "/to/ada"]));
+  expect(bot.model.requests).toHaveLength(1);
+  expect(JSON.stringify(bot.model.requests[0].body)).toMatch(/This is a private pipe.*Words in a file/);
 });
 
 test("a bot with no Worker Loader says how else to add a plugin", async () => {

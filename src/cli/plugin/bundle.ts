@@ -5,6 +5,7 @@ import { parse, type Statement } from "acorn";
 import { simple } from "acorn-walk";
 import { type BuildOptions, type BuildResult, build } from "esbuild";
 import { InputError } from "../../sdk/errors.ts";
+import { ownPackages } from "../bundler.ts";
 import { PACKAGE_ROOT } from "../project.ts";
 import type { Source } from "./source.ts";
 
@@ -37,8 +38,7 @@ export function isolateOptions(source: Source): BuildOptions {
     `import plugin from ${quoted(source.entry)};`,
     "export default serve(plugin);",
   ];
-  const alias = { "nahida-sdk": join(SDK, "index.ts") };
-  return { ...optionsFor(source, lines), alias, nodePaths: [dirname(ZOD)], minify: true };
+  return { ...optionsFor(source, lines), plugins: [ownPackages], nodePaths: [dirname(ZOD)], minify: true };
 }
 
 /** An import could otherwise put any file of this machine, such as the bot's secrets, into the plugin. */

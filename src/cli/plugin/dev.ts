@@ -57,9 +57,11 @@ export async function dev(project: Project, folder: string, options: RemoteOptio
     }
   }
 
+  const { plugins = [], ...building } = isolateOptions(source);
   const watcher = await context({
-    ...isolateOptions(source),
+    ...building,
     plugins: [
+      ...plugins,
       {
         name: "reload",
         setup: (build) =>

@@ -12,7 +12,7 @@ import { digests } from "../../host/registry.ts";
 import { openDatabase } from "../../store/database.ts";
 import { type Release, readCode, saveConsultation } from "../../store/installed-plugins.ts";
 import type { Env } from "../env.ts";
-import { isolateOf } from "./loader.ts";
+import { isolateOf, NO_LOADER } from "./loader.ts";
 
 const CONSULT_SECONDS = 5;
 const KEPT_CONSULTATIONS = 8;
@@ -111,5 +111,9 @@ export async function resolveWithInstalled(env: Env, saved: Bot["saved"], set: P
     if (answer.problem) configFaults.push(`The plugin ${plugin.id} refuses its settings. ${answer.problem}`);
   }
   const bot = hasLearnt ? resolveBot(env, saved, set) : first;
-  return { ...bot, configFaults, problems: [...bot.problems, ...configFaults] };
+  return {
+    ...bot,
+    configFaults,
+    problems: [...bot.problems, ...configFaults, ...(env.LOADER ? [] : [NO_LOADER])],
+  };
 }

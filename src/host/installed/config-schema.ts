@@ -52,13 +52,9 @@ export function configSchema(jsonSchema: Tree): z.ZodType {
   return objectSchema({ ...jsonSchema, properties: treeOf(jsonSchema.properties) }, 1);
 }
 
-function leavesOf(value: unknown): string[] {
-  return value instanceof Object ? Object.values(value).flatMap(leavesOf) : [String(value)];
-}
-
-/** The value at a path in which `*` is any key, or all that is under it. */
+/** The values at a path in which `*` is any key, as a permission's rule reads them. */
 function valuesAt(value: unknown, [key, ...rest]: string[]): string[] {
-  if (key === undefined) return value === undefined ? [] : leavesOf(value);
+  if (key === undefined) return [value ?? []].flat().map(String);
   if (!(value instanceof Object)) return [];
   return (key === "*" ? Object.values(value) : [Reflect.get(value, key)]).flatMap((one) =>
     valuesAt(one, rest),

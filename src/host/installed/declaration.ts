@@ -6,6 +6,7 @@ import {
   MODEL_TAGS,
   PluginError,
   ROLES,
+  type Rule,
 } from "nahida-sdk";
 import * as z from "zod";
 import { constantCase } from "../../core/settings/layers.ts";
@@ -148,7 +149,7 @@ export function readDeclaration(said: unknown): Declaration {
   return { ...data, manifest: { ...data.manifest, builtIn: undefined } };
 }
 
-/** JSON in ASCII, so that no line can hide a part of itself or of another from the owner. */
+/** In printable ASCII, so that no line can hide a part of itself or of another from the owner. */
 function visible(line: string): string {
   return line.replace(/[^ -~]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
 }
@@ -156,13 +157,17 @@ function visible(line: string): string {
 /** What an owner has to grant: the manifest's permissions, and what the plugin would reach without naming it. */
 export function grantsOf({ manifest, config, providers }: Declaration): string[] {
   const { network = [], send = [] } = manifest.permissions ?? {};
-  const defaults = Object.entries({ network, send }).flatMap(([kind, rules]) =>
+  const byDefault = (rules: Rule[], line: (value: string) => string): string[] =>
     rules.flatMap((rule) =>
       typeof rule === "string"
         ? []
-        : defaultsUnder(config, rule.config).map((value) => `${kind} ${value} (default of ${rule.config})`),
-    ),
-  );
+        : defaultsUnder(config, rule.config).map((value) => `${line(value)} (default of ${rule.config})`),
+    );
+  const defaults = [
+    // The host alone, since `https://example.com@other.org` reads like another.
+    ...byDefault(network, (value) => `network ${URL.parse(value)?.host ?? value}`),
+    ...byDefault(send, (value) => `send ${value}`),
+  ];
   const connections = providers.flatMap(({ id, baseUrl }) => [
     `secrets ${constantCase(id)}_API_KEY`,
     ...(baseUrl ? [`network ${new URL(baseUrl).host} (provider ${id})`] : []),

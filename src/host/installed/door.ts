@@ -8,6 +8,7 @@ import { type Door, failureOf, LOG_LEVELS, type LogLevel } from "./wire.ts";
 /** For one call of a handler. */
 const MAX_REQUESTS = 1000;
 const MAX_LINES = 100;
+const MAX_LOG_TEXT = 100_000;
 const MAX_TICKET = 4000;
 const MAX_STREAMED = 1_000_000;
 
@@ -41,7 +42,8 @@ const fetchRequest = z.object({
   body: z.instanceof(ArrayBuffer).nullable(),
   follow: z.boolean(),
 });
-const logLine = z.tuple([z.enum(LOG_LEVELS), z.string(), z.string()]);
+const logText = z.string().transform((text) => text.slice(0, MAX_LOG_TEXT));
+const logLine = z.tuple([z.enum(LOG_LEVELS), logText, logText]);
 
 /** Arguments that the host would store as they come. */
 const ARGUMENTS = new Map<string, z.ZodType<unknown[]>>([

@@ -176,7 +176,7 @@ export const INSTALLED_PLUGINS = [
     requireLoader(env);
     if (!env.BLOBS && code.length > MAX_CODE_BYTES.database) {
       const message = `With no R2 bucket a plugin may have ${MAX_CODE_BYTES.database} bytes, and this has ${code.length}.`;
-      throw new HttpError(413, "too_large", message, "Uncomment the bucket in wrangler.toml.");
+      throw new HttpError(413, "too_large", message, "`nahida deploy --r2` adds one.");
     }
     return change(call, () => upload(env, code));
   }),
