@@ -77,6 +77,8 @@ export async function startBot({
   standard = false,
   /** A folder beside this one with a nahida.config.ts of its own. */
   project = "bot",
+  /** A main module that wraps the bot's. */
+  entry,
   bucket = false,
   loader = true,
   rateLimits = false,
@@ -86,6 +88,7 @@ export async function startBot({
   const bundle = await buildWorker({
     config: join(ROOT, standard ? "" : `test/${project}`, "nahida.config.ts"),
     outDir: join(ROOT, "node_modules/.cache/nahida", standard ? "standard" : project),
+    entry,
   });
   const [telegram, model, probe] = await Promise.all([
     startTelegramServer({ rateLimits }),

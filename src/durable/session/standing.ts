@@ -45,6 +45,10 @@ export class StandingUnknown extends NahidaError {
   override name = "StandingUnknown";
 }
 
+function unknown(cause: unknown): never {
+  throw new StandingUnknown(explain(driverError(cause)), { cause });
+}
+
 export async function readStanding(
   env: Env,
   chat: Chat,
@@ -64,13 +68,11 @@ export async function readStanding(
     ...place,
   };
   // Children run side by side on one allowance, so each shows the others what it has spent before it goes on.
-  if (session?.state.child) await session.reports.work();
+  if (session?.state.child) await session.reports.work().catch(unknown);
   const mark = session?.ledger.mark();
   const { bot, row } = await readWithBot(env, (database, known) =>
     readSnapshot(database, { ...query, ...known }),
-  ).catch((cause: unknown) => {
-    throw new StandingUnknown(explain(driverError(cause)), { cause });
-  });
+  ).catch(unknown);
   const { settings } = bot;
   const { person } = row;
   session?.assignment.countSiblings(row.personSpent);
