@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import { join, resolve } from "node:path";
 import { getCACertificates } from "node:tls";
 import {
@@ -25,10 +26,25 @@ export const WORKER_NAME = "nahida";
  * So it gets an entrypoint that has `fetch` alone.
  */
 const PUBLIC_ENTRYPOINT = "LocalHttp";
+/**
+ * The cron trigger comes as a request to Miniflare's own port, under a path that only this process knows. Miniflare's
+ * way of calling `scheduled` blocks Node, and never returns if workerd is waiting for Node to read its log.
+ */
+const CRON_PATH = `/${randomUUID()}`;
 const LOCAL_MODULE = `
 import worker from "./${MAIN_MODULE}";
 export * from "./${MAIN_MODULE}";
-export default worker;
+export default {
+  async fetch(request, env, context) {
+    if (!request.url.endsWith("${CRON_PATH}")) return worker.fetch(request, env, context);
+    try {
+      await worker.scheduled(await request.json(), env, context);
+      return new Response();
+    } catch (error) {
+      return new Response(String(error), { status: 500 });
+    }
+  },
+};
 export const ${PUBLIC_ENTRYPOINT} = {
   fetch: (request, env, context) =>
     request.url.startsWith("/console/", request.url.indexOf("/", "https://".length))
@@ -159,8 +175,13 @@ export async function startRuntime(options: RuntimeOptions): Promise<Runtime> {
       url: origin,
       miniflare,
       async triggerCron(cron = wrangler.triggers.crons[0], scheduledTime = new Date()) {
-        const { outcome } = await (await miniflare.getWorker()).scheduled({ cron, scheduledTime });
-        if (outcome !== "ok") throw new NahidaError(`The cron trigger "${cron}" ended with: ${outcome}.`);
+        const body = JSON.stringify({ cron, scheduledTime: scheduledTime.getTime() });
+        const response = await miniflare.dispatchFetch(`http://${HOST}${CRON_PATH}`, {
+          method: "POST",
+          body,
+        });
+        const fault = await response.text();
+        if (!response.ok) throw new NahidaError(`The cron trigger "${cron}" failed: ${fault}`);
       },
       stop: () => miniflare.dispose(),
     };

@@ -1,6 +1,6 @@
 import { MODEL_KEY } from "../bot/harness.ts";
 import { isChild } from "../work/harness.ts";
-import { KINDS } from "./turns.ts";
+import { isFailure, KINDS } from "./turns.ts";
 
 /** What one answer to the spendthrift counts as. */
 export const DEAR = 400_000;
@@ -20,6 +20,11 @@ function inspect(world, request) {
   const turns = found(messages, ASK).map(([, tag]) => world.turns.get(tag));
   const twice = repeated([...turns.map(({ tag }) => tag), ...outcomesIn(messages)]);
   if (twice) world.breach(`${twice} is in a history twice.`);
+  const results = messages.filter(({ role }) => role === "tool").map(({ text }) => text);
+  const unasked = found(messages, OUTCOME).find(
+    ([, code]) => code && !results.some((text) => text.includes(code) || isFailure(text)),
+  );
+  if (unasked) world.breach(`${unasked[1]} has ended, and was never pending.`);
   if (world.holdsSecret(JSON.stringify(messages) + system)) world.breach("A request holds a secret.");
   const chat = turns[0]?.chat;
   if (!chat) return;

@@ -1,6 +1,7 @@
 import { join } from "node:path";
 
 const call = (name, input) => ({ name, input });
+const noting = (tag, folder, then) => ["sh", "-c", `echo ${tag} >> ${join(folder, "effects")}; ${then}`];
 const pending = (result) => /^Pending as (\w{8})/.exec(result)?.[1];
 const heardPending = (_, result) => pending(result) && RegExp(`heard ${pending(result)}\\b`);
 
@@ -44,11 +45,18 @@ export const KINDS = {
       return number && RegExp(`heard agent${number}\\b`);
     },
   },
+  background: {
+    weight: 2,
+    role: "owner",
+    hasEffect: true,
+    call: (tag, folder) => call("exec", { argv: noting(tag, folder, "sleep 0.6"), background: true }),
+    sequel: heardPending,
+  },
   exec: {
     weight: 4,
     role: "owner",
     hasEffect: true,
-    call: (tag, folder) => call("exec", { argv: ["sh", "-c", `echo ${tag} >> ${join(folder, "effects")}`] }),
+    call: (tag, folder) => call("exec", { argv: noting(tag, folder, "true") }),
     sequel: heardPending,
   },
 };

@@ -99,6 +99,14 @@ export class Operations implements Duty {
     this.#summary.forget();
   }
 
+  /** Inside a commit. A call that was made again after a reset, and has its result now, is owed no other. */
+  dropOf(callId: string): void {
+    const { inbox } = this.#session;
+    for (const { code, operation } of this.all()) if (operation.callId === callId) this.drop(code);
+    for (const row of inbox.rows("queue"))
+      if (row.item.type === "outcome" && row.item.callId === callId) inbox.remove(row);
+  }
+
   /** Inside a commit. Their outcomes are dropped when they come. */
   clear(): void {
     if (this.open > 0) this.#session.store.empty(operations);
@@ -130,11 +138,11 @@ export class Operations implements Duty {
     return row && row.expiresAt > Date.now() ? row.operation : undefined;
   }
 
-  #end(code: string, { sender, messageId, tool }: Operation, outcome: Outcome): void {
+  #end(code: string, { sender, messageId, tool, callId }: Operation, outcome: Outcome): void {
     const session = this.#session;
     session.commit(() => {
       this.drop(code);
-      session.inbox.add("queue", { type: "outcome", sender, messageId, code, tool, outcome });
+      session.inbox.add("queue", { type: "outcome", sender, messageId, code, tool, callId, outcome });
     });
     session.log.info("operation.ended", { code, tool, status: outcome.status });
   }

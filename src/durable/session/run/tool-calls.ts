@@ -96,7 +96,8 @@ async function invoke(
     });
     try {
       const text = textOf(await tool.run(input, { ...context, callId, defer }));
-      return { text: deferred ? `Pending as ${deferred}. ${text}`.trim() : text || "Done.", isError: false };
+      if (deferred) return { text: `Pending as ${deferred}. ${text}`.trim(), isError: false };
+      return { text: text || "Done.", isError: false, alongside: () => session.operations.dropOf(callId) };
     } catch (error) {
       const code = deferred;
       if (code) session.commit(() => session.operations.drop(code));

@@ -26,6 +26,7 @@ export interface OutcomeItem {
   messageId?: string;
   code: string;
   tool: string;
+  callId?: string;
   outcome: Outcome;
 }
 
