@@ -2,6 +2,7 @@ import { availableParallelism, cpus, loadavg } from "node:os";
 import { Argument, InvalidArgumentError, program } from "commander";
 import { apiLists } from "./api.ts";
 import { backup } from "./backup.ts";
+import { cli } from "./cli.ts";
 import { counts } from "./counts.ts";
 import { table } from "./figures.ts";
 import { groupDay } from "./group.ts";
@@ -34,6 +35,7 @@ const CASES: Record<string, (rounds: number) => Promise<string>> = {
   plugins: async (rounds) => table({ base: "Built-in plugins", bot: "And 50 more" }, await plugins(rounds)),
   api: async (rounds) => table({ base: "Limit (ms)", bot: "Median (ms)" }, await apiLists(rounds)),
   backup: async () => table({ base: "Backup", bot: "Restore" }, await backup()),
+  cli: async (rounds) => table({ base: "Node, one request", bot: "Nahida" }, await cli(rounds)),
   profile,
 };
 

@@ -76,6 +76,12 @@ async function use(label: string, source: string): Promise<void> {
     strictEqual((await telegram.waitFor(7, 2))[1]?.text, "Hello, owner.");
   });
   await check("status", () => succeeds(nahida("status")));
+  await check("the console", async () => {
+    const [, script] = /<script[^>]* src="([^"]+)"/.exec(await (await fetch(bot.url)).text()) ?? [];
+    ok(script, "The page names no script.");
+    strictEqual((await fetch(bot.url + script)).status, 200);
+  });
+  await check("plugin new", () => succeeds(nahida("plugin", "new", "weather")));
   await check("the folder's own plugin", async () =>
     strictEqual(await succeeds(nahida("config", "get", "plugins.own.word")), "from a plugin\n"),
   );

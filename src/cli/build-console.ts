@@ -1,14 +1,14 @@
-import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { cpSync, mkdirSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
 import { NahidaError } from "../sdk/errors.ts";
 import { fileState, replaceFile } from "./build.ts";
-import { PACKAGE_ROOT } from "./project.ts";
+import { IS_CLONE, PACKAGE_ROOT } from "./project.ts";
 
 /** What wrangler.toml names as static assets, relative to a bot's folder. */
 const ASSETS = "dist/assets";
 export const CONSOLE_FOLDER = join(PACKAGE_ROOT, ASSETS, "console");
 const RECORD = join(PACKAGE_ROOT, "dist/console.json");
-/** It stands for the libraries' files. npm never packs it, so an installed package has none. */
+/** It stands for the libraries' files. */
 const LOCKFILE = join(PACKAGE_ROOT, "package-lock.json");
 
 function isCurrent(): boolean {
@@ -25,7 +25,7 @@ function isCurrent(): boolean {
  * built, in dist/assets, and lacks the libraries to build it again.
  */
 export async function buildConsole(): Promise<boolean> {
-  if (!existsSync(LOCKFILE) || isCurrent()) return false;
+  if (!IS_CLONE || isCurrent()) return false;
   const buildStart = Date.now() + 1;
   const esbuild = await import("esbuild");
   const { outputFiles, metafile } = await esbuild

@@ -47,7 +47,7 @@ export async function askText(
 ): Promise<string> {
   const validate = (answer = ""): string | undefined => question.check?.(answer.trim());
   const answer = await put(options, question, (prompts, common) =>
-    (question.secret ? prompts.password : prompts.text)({ ...common, validate }),
+    (question.secret ? prompts.password : prompts.text)({ ...common, validate, clearOnError: true }),
   );
   return (answer ?? "").trim();
 }

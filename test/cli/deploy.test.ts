@@ -40,6 +40,7 @@ describe("a new folder, deployed with the real wrangler", { timeout: 120_000 }, 
       answer: { url: "https://my-bot.example.workers.dev", r2: false, problems: [] },
     });
     expect(cloudflare).toMatchObject({ crons: ["*/15 * * * *"], databases: [{ name: "my-bot-db" }] });
+    expect(cloudflare.assets).toContain("/console/main.js");
     const { NAHIDA_ADMIN_TOKEN, NAHIDA_SECRET_KEY } = record();
     const secrets = { ...world.polling, NAHIDA_NAME: "A $HOME #1", NAHIDA_ADMIN_TOKEN, NAHIDA_SECRET_KEY };
     expect(cloudflare.secrets).toEqual(secrets);

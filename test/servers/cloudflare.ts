@@ -234,6 +234,7 @@ export class Cloudflare {
       bundle,
       dataDir: this.#dataDir,
       port: 0,
+      loader: false,
       onLog: () => undefined,
       variables: Object.fromEntries(texts.map(({ name, text }) => [name, text ?? ""])),
       wrangler: {

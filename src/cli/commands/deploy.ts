@@ -3,6 +3,7 @@ import { dirname, join } from "node:path";
 import { ApiError } from "../../node/exit-codes.ts";
 import { connect } from "../api.ts";
 import { buildOnce } from "../build.ts";
+import { placeConsole } from "../build-console.ts";
 import { deploymentFile } from "../data-folder.ts";
 import { lookAtWorker } from "../deploy/account.ts";
 import { arrival } from "../deploy/arrival.ts";
@@ -36,7 +37,10 @@ interface Plan {
 }
 
 async function buildAndTry(project: Project, options: DeployOptions, plan: Plan): Promise<void> {
-  const bundle = await withProgress(options, "Building", () => buildOnce(project));
+  const bundle = await withProgress(options, "Building", async () => {
+    await placeConsole(dirname(project.wranglerFile));
+    return buildOnce(project);
+  });
   if (!options.trial) return;
   const given = Object.entries(plan.file).filter(([name]) => !(name in plan.config.vars));
   await withProgress(options, "Trying it on this machine", () =>
@@ -154,7 +158,8 @@ export async function deploy(project: Project, options: DeployOptions): Promise<
     (name) => !(name in upload || name in config.vars || existing?.includes(name)),
   );
   print(options, { ...answer, url: publicUrl ?? url, ...setup }, [
-    `Deployed ${config.name} at ${publicUrl ?? url}. Its admin token is in ${deploymentFile(data)}: keep a copy.`,
+    `Deployed ${config.name}. Its console is at ${publicUrl ?? url}`,
+    `Log in with NAHIDA_ADMIN_TOKEN from ${deploymentFile(data)}, and keep a copy of that file.`,
     ...lines,
     ...(left.length > 0 ? [`Only in .dev.vars: ${left.join(", ")}. --secret NAME uploads one.`] : []),
     describeSetup(setup, "deployed"),
