@@ -34,6 +34,7 @@ const TASKS = new Map([
   ["demo", (args) => [["scripts/demo.ts", ...args]]],
   ["pack-sdk", (args) => [["scripts/pack-sdk.ts", ...args]]],
   ["check-package", (args) => [["scripts/check-package.ts", ...args]]],
+  ["screenshots", (args) => [["scripts/screenshots.ts", ...args]]],
   ["bench", (args) => [["bench/main.ts", ...args]]],
   [
     "check",

@@ -117,7 +117,6 @@ async function chat({ bot, page, field, press, see }) {
 
   await page.reload();
   await log.getByAltText("dot.png").waitFor();
-  await bot.settled("web:main");
 }
 
 async function pairing({ bot, page, press, see, visit }) {
@@ -161,7 +160,7 @@ async function settings({ bot, page, field, press, see, visit, confirm }) {
 }
 
 async function workspace({ bot, field, press, see, visit }) {
-  const file = "/workspaces/default/file";
+  const file = "/workspaces/main/file";
   const read = () => bot.api("GET", `${file}?path=AGENTS.md`);
   await visit("Workspace");
   await field("AGENTS.md").fill("Mine.");
