@@ -12,12 +12,14 @@ type Event = BotEvents[keyof BotEvents];
 /** It never rejects. Each listener gets a copy, so that none can change what another hears. */
 async function tell(owned: Owned<Subscription>, event: Event, around: Surroundings): Promise<unknown> {
   const { plugin, item } = owned;
-  try {
-    return await around.watch(owned, () =>
-      withTimeout(item.timeoutSeconds, undefined, (signal) =>
-        item.listener(structuredClone(event), pluginContext(plugin, around, signal)),
-      ),
+  const listen = (): Promise<unknown> =>
+    withTimeout(item.timeoutSeconds, undefined, (signal) =>
+      item.listener(structuredClone(event), pluginContext(plugin, around, signal)),
     );
+  // As with tools, a guest's bad input does not count against the plugin.
+  const isGuests = "caller" in event && event.caller.role === "guest";
+  try {
+    return await (isGuests ? listen() : around.watch(owned, listen));
   } catch (error) {
     around.log.warn("listener.failed", { plugin: plugin.id, name: item.name, error });
     return undefined;

@@ -39,8 +39,13 @@ export function pluginContext(plugin: Plugin, around: Surroundings, signal: Abor
   const { bot, log } = around;
   const config = configOf(bot, plugin);
   const onDenied = (needed: string): void => around.onDenied(plugin, needed);
+  function open(): Facilities {
+    // A handler that has run out of time goes on, and must not spend or send.
+    signal.throwIfAborted();
+    return around.facilities(plugin, signal);
+  }
   return {
-    ...guardFacilities(plugin, config, () => around.facilities(plugin, signal), onDenied),
+    ...guardFacilities(plugin, config, open, onDenied),
     config,
     signal,
     log: log.with({ plugin: plugin.id }),

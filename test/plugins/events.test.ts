@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { OWNER, until } from "../bot/harness.ts";
+import { ADMIN_TOKEN, OWNER, until } from "../bot/harness.ts";
 import { startWith } from "./harness.ts";
 
 test("listeners hear a message, and change or veto its reply in the order of their priorities", async () => {
@@ -18,6 +18,16 @@ test("listeners hear a message, and change or veto its reply in the order of the
   await bot.settled();
   expect(JSON.stringify(bot.telegram.calls)).not.toContain("forbidden");
   expect(bot.telegram.sentTo(OWNER)).toHaveLength(1);
+
+  bot.model.respond(() => ({ text: "a mark and more", chunkChars: 7, chunkDelayMs: 100 }));
+  const streamed = await bot.fetch("/v1/chat/completions", {
+    method: "POST",
+    headers: { authorization: `Bearer ${ADMIN_TOKEN}` },
+    body: JSON.stringify({ model: "nahida", stream: true, messages: [{ role: "user", content: "hi" }] }),
+  });
+  const text = await streamed.text();
+  expect(text).toContain("a <1><2> and more");
+  expect(text).not.toContain("mark");
 });
 
 test("a reply keeps its place while a listener hangs or lengthens it, and no listener feeds itself", async () => {

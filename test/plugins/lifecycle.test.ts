@@ -24,7 +24,9 @@ test("plugins start in the order of their dependencies, stop in reverse, and res
   await until(() => expect(bot.told("top tool")).toHaveLength(1));
   expect(await bot.call(disablePlugin, { id: "base" })).toMatchObject({ state: "disabled" });
   await hooksWere(bot, "top stop", "base stop");
-  expect(bot.told("plugin.disabled").slice(-2)).toEqual([{ plugin: "top" }, { plugin: "base" }]);
+  await until(() =>
+    expect(bot.told("plugin.disabled").map(({ plugin }) => plugin)).toEqual(["top", "base", "top", "base"]),
+  );
   expect(await bot.plugin("top")).toMatchObject({
     state: "waiting",
     reason: expect.stringContaining("base"),

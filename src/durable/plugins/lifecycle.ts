@@ -125,9 +125,10 @@ export class Lifecycles {
     this.#records.set(id, record);
     if (record.startedAt !== undefined) return;
     if (record.fault && (record.fault.retryAt ?? Infinity) > Date.now()) return;
-    const hasStarted = (name: string): boolean => this.#records.get(name)?.startedAt !== undefined;
-    if (!Object.keys(plugin.dependencies ?? {}).every(hasStarted)) {
-      // It is not at fault while it waits, and starts as soon as they have.
+    const serves = (name: string): boolean =>
+      this.#statuses(bot).some((one) => one.plugin.id === name && one.serves);
+    if (!Object.keys(plugin.dependencies ?? {}).every(serves)) {
+      // It is not at fault while it waits, and starts as soon as they serve.
       record.fault = undefined;
       return;
     }

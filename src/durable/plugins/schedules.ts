@@ -43,6 +43,16 @@ export function timesOf(bot: Bot, owned: Owned<Schedule>): Times | undefined {
   return times;
 }
 
+/** A plugin's start checks its times, but `jobs.minIntervalSeconds` may have been raised since. */
+function validTimesOf(bot: Bot, owned: Owned<Schedule>): Times | undefined {
+  try {
+    return timesOf(bot, owned);
+  } catch (error) {
+    bot.log.error("schedule.unplanned", { plugin: owned.plugin.id, name: owned.item.name, error });
+    return undefined;
+  }
+}
+
 /** When each plugin's schedules are next due. */
 export class Schedules {
   readonly #env: Env;
@@ -64,7 +74,7 @@ export class Schedules {
         stale.delete(key);
         continue;
       }
-      const times = state === "enabled" ? timesOf(bot, owned) : undefined;
+      const times = state === "enabled" ? validTimesOf(bot, owned) : undefined;
       const dueAt = times && nextDue(times, Date.now());
       if (!times || dueAt === undefined) continue;
       this.#kv.put<Plan>(key, { source, times, dueAt, faults: 0 });

@@ -1,3 +1,4 @@
+import { waitUntil } from "cloudflare:workers";
 import { escapeMarkdown, inlineCode, type PluginInfo } from "nahida-sdk";
 import { suggestion } from "../../core/nearest.ts";
 import { type Ration, takeRation } from "../../core/rations.ts";
@@ -6,7 +7,7 @@ import { MINUTE } from "../../core/time.ts";
 import type { Bot } from "../../host/bot.ts";
 import { emit } from "../../host/events.ts";
 import { infoOf } from "../../host/plugin-states.ts";
-import { openDatabase } from "../../store/database.ts";
+import { driverError, openDatabase } from "../../store/database.ts";
 import { type Actor, audit } from "../audit.ts";
 import { freshBot } from "../current-bot.ts";
 import type { Env } from "../env.ts";
@@ -32,6 +33,9 @@ export class Supervisor {
   readonly #schedules: Schedules;
   readonly #requests = new Map<string, Ration>();
   #line: Promise<unknown> = Promise.resolve();
+  /** A line of its own, so that a listener which hangs holds up no change. */
+  #announced = Promise.resolve();
+  #isInAlarm = false;
 
   constructor(env: Env, storage: DurableObjectStorage) {
     this.#env = env;
@@ -77,8 +81,12 @@ export class Supervisor {
   }
 
   async alarm(): Promise<void> {
-    const bot = await this.settle();
-    await this.#schedules.runDue(bot, (id, reason) => this.fail(id, reason));
+    this.#isInAlarm = true;
+    try {
+      await this.#schedules.runDue(await this.settle(), (id, reason) => this.fail(id, reason));
+    } finally {
+      this.#isInAlarm = false;
+    }
     await this.#inLine(async () => this.#arm(await freshBot(this.#env)));
   }
 
@@ -96,8 +104,13 @@ export class Supervisor {
       sorted(saved.layer.failedPlugins ?? {}) === sorted(failedPlugins) ? undefined : { failedPlugins },
     );
     this.#schedules.plan(bot);
-    await this.#arm(bot);
-    for (const transition of transitions) await this.#announce(bot, transition);
+    if (!this.#isInAlarm) await this.#arm(bot);
+    for (const transition of transitions) {
+      this.#announced = this.#announced
+        .then(() => this.#announce(bot, transition))
+        .catch((error: unknown) => bot.log.error("plugin.unannounced", { error: driverError(error) }));
+    }
+    waitUntil(this.#announced);
     return bot;
   }
 
@@ -133,8 +146,12 @@ export class Supervisor {
     const { reason, failures, isFinal } = transition;
     bot.log.error("plugin.failed", { plugin, reason, failures });
     await audit(env, { event: "plugin.failed", subject: plugin, detail: { reason, failures } });
+    if (failures === 1 || isFinal) await this.#tellOwners(bot, transition);
     await emit(around, "plugin.failed", { plugin, reason });
-    if (failures > 1 && !isFinal) return;
+  }
+
+  async #tellOwners(bot: Bot, { plugin, reason, isFinal }: Transition & { to: "failed" }): Promise<void> {
+    const env = this.#env;
     const told = notice(crypto.randomUUID(), (text) => {
       const next = isFinal ? text.pluginStaysOff(inlineCode(`plugins enable ${plugin}`)) : text.pluginRetried;
       return `${text.pluginFailed(inlineCode(plugin))} ${next}\n\n${text.cause(escapeMarkdown(reason))}`;

@@ -36,6 +36,8 @@ export class Progress {
   readonly #session: Session;
   readonly #standing: Admitted;
   readonly #run: RunState;
+  /** A preview would show what a plugin is about to change or veto. */
+  readonly #isWithheld: boolean;
   #timer: ReturnType<typeof setTimeout>;
   /** What the finished steps have said, and what this one has so far. */
   #earlier = "";
@@ -50,11 +52,13 @@ export class Progress {
     this.#session = session;
     this.#standing = standing;
     this.#run = run;
+    this.#isWithheld = reviewsReplies(standing.bot);
     this.#timer = setTimeout(() => this.#beat(), FIRST_BEAT);
   }
 
   onText(textSoFar: string): void {
     this.#text = textSoFar;
+    if (this.#isWithheld) return;
     this.#session.feed?.drafted(this.#run.id, () => `${this.#earlier}\n\n${this.#visible()}`.trim());
   }
 
@@ -92,9 +96,7 @@ export class Progress {
     const previews = this.#previews;
     const { plugin, item: channel } = session.channel;
     const config = configOf(this.#standing.bot, plugin);
-    if (markdown === "" || !channel.previews?.isOn(session.address, config)) return false;
-    // A preview would show what a plugin is about to change or veto.
-    if (reviewsReplies(this.#standing.bot)) return false;
+    if (markdown === "" || this.#isWithheld || !channel.previews?.isOn(session.address, config)) return false;
 
     const now = Date.now();
     const isInSight = session.state.preview !== undefined || now - previews.shownAt < REFRESH_AFTER;
