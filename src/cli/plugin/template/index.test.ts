@@ -10,5 +10,5 @@ test("the tool greets with the configured word", async () => {
 
 test("the command greets whoever sends it", async () => {
   const reply = await mockBot(plugin).command("/my_plugin", { caller: { name: "Ada" } });
-  assert.match(String(reply), /Hello.*Ada/);
+  assert.equal(reply, "Hello, Ada!");
 });

@@ -24,7 +24,7 @@ export default definePlugin({
       description: "Say hello.",
       role: "guest",
       retrySafe: true,
-      run: (args, { config, caller }) => escapeMarkdown(`${config.greeting}, ${args || caller.name}!`),
+      run: (args, { config, caller }) => `${config.greeting}, ${escapeMarkdown(args || caller.name)}!`,
     });
   },
 });
