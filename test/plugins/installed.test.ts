@@ -69,6 +69,7 @@ test("an undeclared host, another plugin's data, a secret and another person's m
     settings: "services settings",
     "secret NAHIDA_PLUGIN_DIARY_KEY": "secrets NAHIDA_PLUGIN_DIARY_KEY",
     "secret TELEGRAM_BOT_TOKEN": "secrets TELEGRAM_BOT_TOKEN",
+    [`fact ${fact}`]: expect.stringContaining("memory"),
     remember: "services memory:write",
     [`history telegram:${MEMBER}`]: "services sessions",
     [`send telegram:${MEMBER}`]: `send telegram:${MEMBER}`,
@@ -77,12 +78,14 @@ test("an undeclared host, another plugin's data, a secret and another person's m
     expect(await bot.ask(`/try ${attempt}`)).toMatch(/^PermissionDenied/);
   await until(async () => {
     const { items } = await bot.api("GET", "/audit?event=plugin.denied&subject=nosy");
-    expect(items.map(({ detail }) => detail.needed).sort()).toEqual(Object.values(refused).sort());
+    const needed = items.map(({ detail }) => detail.needed);
+    expect(needed).toEqual(expect.arrayContaining(Object.values(refused)));
+    expect(needed).toHaveLength(Object.keys(refused).length);
     expect(items[0].actor).toBe(`telegram:${OWNER}`);
   });
 
   // What it may use shows it nothing of others, and its isolate has nothing else.
-  for (const attempt of ["stored page", "stored ../diary/page", `fact ${fact}`])
+  for (const attempt of ["stored page", "stored ../diary/page"])
     expect(await bot.ask(`/try ${attempt}`)).toBe("got undefined");
   expect(await bot.ask("/try recall")).toBe("got []");
   expect(await bot.ask("/try reuse")).toMatch(/^\w*(Error|Denied): /);
