@@ -13,6 +13,8 @@ import { dirname, join, resolve } from "node:path";
 import { InputError, NahidaError } from "../../sdk/errors.ts";
 
 const PACKAGE = /^((?:@[a-z0-9][\w.-]*\/)?[a-z0-9][\w.-]*)(?:@([\w.^~<>=*|+ -]{1,100}))?$/;
+/** A program that does not exist. */
+const NO_GIT = "no-git-for-plugins";
 const NPM_TIMEOUT_MS = 300_000;
 
 /** Where a plugin's code is. */
@@ -57,7 +59,7 @@ function installPackage(root: string, wanted: string): Source {
   );
   const options = {
     ignore_scripts: "true",
-    git: "no-git-for-plugins",
+    git: NO_GIT,
     legacy_peer_deps: "true",
     bin_links: "false",
   };
@@ -79,6 +81,8 @@ function installPackage(root: string, wanted: string): Source {
       timeout: NPM_TIMEOUT_MS,
     },
   );
+  if (stderr?.includes(NO_GIT))
+    throw new InputError("It has a dependency from git, whose build would run on this machine.");
   if (status !== 0) throw new NahidaError(`npm could not fetch it.\n${error?.message ?? stderr.trim()}`);
   const { name } = packageIn(join(root, "node_modules/plugin/package.json"));
   return { entry: "plugin", root, packageName: String(name) };
