@@ -113,6 +113,22 @@ remote(program, "restore")
   .option("--ignore-key", "go ahead although the bot has another NAHIDA_SECRET_KEY")
   .action(async (file, options) => (await import("./commands/backup.ts")).restore(project, file, options));
 
+remote(program, "doctor")
+  .description("check a bot and all that it depends on, and say what to do")
+  .option("--public-url <url>", "where webhooks reach the bot (default: --url, if it is https)", parseUrl)
+  .option("--no-model-calls", "spend no tokens on trying the models")
+  .option("--report <file>", "also write a redacted report, to pass on")
+  .action(async (options) => (await import("./commands/doctor.ts")).doctor(project, options));
+
+remote(program, "import")
+  .description("carry over an OpenClaw workspace, or the config.yaml of the Python nahida-bot")
+  .argument("<path>", "the folder or the file")
+  .option("--person <identity>", "the owner who gets the private files and memory (default: the only one)")
+  .option("--workspace <name>", "where the files go (default: the default one)")
+  .option("--replace", "also replace files and settings that the bot has")
+  .option("--dry-run", "only show what was read; it needs no bot")
+  .action(async (path, options) => (await import("./commands/import.ts")).importFrom(project, path, options));
+
 const node = program.command("node").description("run a node, or manage a bot's nodes");
 
 // These two read their own arguments, as they do in the bundle that a bot serves.

@@ -1,6 +1,7 @@
 import type { Bundle, Chat, IncomingMessage, OutgoingFile, Part } from "./chat.ts";
 import type { CommandSummary } from "./command.ts";
 import type { PluginContext } from "./context.ts";
+import type { ChannelFacts, Finding } from "./findings.ts";
 import type { Language } from "./texts.ts";
 import type { InboundContext } from "./webhook.ts";
 
@@ -104,6 +105,8 @@ export interface Channel<Config = unknown> {
   setMenu?(menu: Menu, context: PluginContext<Config>): Promise<void>;
   /** Checks the credentials. */
   account?(context: PluginContext<Config>): Promise<ChannelAccount>;
+  /** What `nahida doctor` should say besides whether `account` works. It changes nothing, and has 20 s. */
+  check?(facts: ChannelFacts, context: PluginContext<Config>): Promise<Finding[]>;
   /** Tells the platform where to deliver events. */
   registerWebhook?(webhook: { url: string; secret: string }, context: PluginContext<Config>): Promise<void>;
   /** Waits up to a minute for events and receives them, for a bot with no public address. */

@@ -7,6 +7,7 @@ export * from "./errors.ts";
 export * from "./events.ts";
 export * from "./facilities.ts";
 export * from "./feed.ts";
+export * from "./findings.ts";
 export * from "./guards.ts";
 export * from "./jobs.ts";
 export * from "./lifecycle.ts";

@@ -13,6 +13,17 @@ export function statementsOf(bundle: MigrationBundle): string[][] {
 export const MIGRATIONS = statementsOf(d1Migrations);
 export const D1_VERSION = MIGRATIONS.length;
 
+/** The tables that the migrations leave. */
+export function d1Tables(): string[] {
+  const tables = new Set<string>();
+  const changes = /(CREATE|DROP|ALTER) (?:VIRTUAL )?TABLE `(\w+)`(?: RENAME TO `(\w+)`)?/g;
+  for (const [, verb, name = "", renamed] of MIGRATIONS.flat().join().matchAll(changes)) {
+    if (verb === "DROP" || renamed) tables.delete(name);
+    if (verb === "CREATE" || renamed) tables.add(renamed ?? name);
+  }
+  return [...tables];
+}
+
 /** Applies what is missing. Each migration is one batch, so it is applied whole or not at all. */
 export async function migrateD1(binding: D1Database): Promise<void> {
   const [, applied] = await binding.batch<{ version: number }>([

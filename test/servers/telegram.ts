@@ -145,6 +145,10 @@ export async function startTelegramServer({ rateLimits = true, without = [] }: O
     url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
     token: TOKEN,
     bot: BOT,
+    /** A delivery to the webhook has just failed, in these words. */
+    failDelivery(message: string): void {
+      delivery.lastError = { last_error_date: Math.floor(Date.now() / 1000), last_error_message: message };
+    },
     get webhook() {
       return delivery.webhook;
     },

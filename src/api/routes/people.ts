@@ -17,6 +17,7 @@ export const listPeople = defineRoute({
   output: page(
     z.object({
       identity: z.string(),
+      person: z.string().describe("The identity that their files and facts are kept under."),
       name: z.string(),
       role: role.describe("The one in force."),
       inSettings: z

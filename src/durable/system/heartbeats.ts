@@ -11,6 +11,13 @@ import { type Env, sessionFor } from "../env.ts";
 /** An invocation may call other objects 1,000 times, and the chores need their share. */
 const MAX_CHATS = 300;
 
+/** What the API has written into a person's space, with no identity, runs as that person. */
+function withAuthor(checklist: Checklist): Checklist {
+  const { space, writtenBy } = checklist;
+  const isThroughApi = space.startsWith(PERSON_SPACE) && !writtenBy.includes(":");
+  return isThroughApi ? { ...checklist, writtenBy: space.slice(PERSON_SPACE.length) } : checklist;
+}
+
 /** A person's checklist beats in the chat that they wrote it from, and a group's in its main topic. */
 function chatOf(bot: Bot, { space, writtenBy }: Checklist): Chat | undefined {
   if (space.startsWith(PERSON_SPACE)) return privateChatOf(bot, writtenBy);
@@ -22,7 +29,9 @@ function chatOf(bot: Bot, { space, writtenBy }: Checklist): Chat | undefined {
 export async function beatChats(env: Env, at: number): Promise<void> {
   const bot = await freshBot(env);
   if (bot.settings.heartbeat.everyMinutes === 0) return;
-  const checklists = (await listChecklists(openDatabase(env.DB))).filter(({ content }) => hasItems(content));
+  const checklists = (await listChecklists(openDatabase(env.DB)))
+    .filter(({ content }) => hasItems(content))
+    .map(withAuthor);
   const chats = new Map<string, { chat: Chat; own: Checklist[] }>();
   for (const checklist of checklists) {
     const chat = chatOf(bot, checklist);

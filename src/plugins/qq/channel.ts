@@ -46,7 +46,7 @@ function registerTools<Config extends SharedConfig>(bot: BotApi<Config>, protoco
 export function registerQq<Config extends SharedConfig>(
   bot: BotApi<Config>,
   protocol: Protocol<Config>,
-  own: Pick<Channel<Config>, "isConfigured" | "backfill">,
+  own: Pick<Channel<Config>, "isConfigured" | "backfill" | "check">,
 ): void {
   bot.registerChannel({
     ...own,

@@ -2,6 +2,7 @@ import { definePlugin } from "nahida-sdk";
 import { account } from "./account.ts";
 import { isAdmin } from "./admins.ts";
 import { callApi } from "./api.ts";
+import { check } from "./check.ts";
 import { configSchema } from "./config.ts";
 import { download } from "./download.ts";
 import { ALLOWED_UPDATES, receiveWebhook } from "./inbound.ts";
@@ -42,6 +43,7 @@ export default definePlugin({
       isAdmin,
       setMenu,
       account,
+      check,
       poll,
       async registerWebhook({ url, secret }, context) {
         await callApi(context, (api) =>

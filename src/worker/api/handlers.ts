@@ -2,6 +2,7 @@ import { AUDIT } from "./audit.ts";
 import { BACKUP } from "./backup.ts";
 import { CHANNELS } from "./channels.ts";
 import { CHAT } from "./chat.ts";
+import { DOCTOR } from "./doctor.ts";
 import { FILES } from "./files.ts";
 import type { Handler } from "./handler.ts";
 import { INSTALLED_PLUGINS } from "./installed-plugins.ts";
@@ -30,6 +31,7 @@ export const HANDLERS: Handler[] = [
   ...BACKUP,
   ...CHANNELS,
   ...CHAT,
+  ...DOCTOR,
   ...FILES,
   ...INSTALLED_PLUGINS,
   ...JOBS,

@@ -24,7 +24,12 @@ export const PEOPLE = [
     const people = rows.map(({ person, role, ...row }) => {
       const identities = [row.identity, person ?? row.identity];
       const inForce = roleOf(settings, { identities, stored: role ? [role] : [] }) ?? "guest";
-      return { ...row, role: inForce, inSettings: listed.includes(row.identity) };
+      return {
+        ...row,
+        person: person ?? row.identity,
+        role: inForce,
+        inSettings: listed.includes(row.identity),
+      };
     });
     return pageOf(people, limit, ({ identity }) => identity);
   }),

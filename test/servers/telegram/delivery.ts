@@ -16,6 +16,8 @@ function checkWebhook({ url: address, secret_token: secret }: Payload): void {
 /** How updates reach the bot. A webhook is only recorded: a test posts its updates itself. */
 export class Delivery {
   webhook: { url: string; secret: string | undefined } | undefined;
+  /** Of the last delivery that failed. */
+  lastError: { last_error_date: number; last_error_message: string } | undefined;
   #queue: Update[] = [];
   #allowed: string[] = [];
   /** Ends the long poll that is waiting, with a conflict or with whatever is queued. */
@@ -43,6 +45,8 @@ export class Delivery {
       url: this.webhook?.url ?? "",
       has_custom_certificate: false,
       pending_update_count: this.#queue.length,
+      ...(this.#allowed.length > 0 && { allowed_updates: this.#allowed }),
+      ...(this.webhook && this.lastError),
     };
   }
 

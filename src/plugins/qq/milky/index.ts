@@ -3,6 +3,7 @@ import * as z from "zod";
 import { registerQq } from "../channel.ts";
 import { MEDIA_HOSTS } from "../config.ts";
 import { opaqueId } from "../segments.ts";
+import { check } from "./check.ts";
 import { configSchema } from "./config.ts";
 import { backfill, receiveEvent } from "./events.ts";
 import { addressOf, protocol } from "./protocol.ts";
@@ -21,7 +22,7 @@ export default definePlugin({
   config: configSchema,
   env: { baseUrl: "MILKY_BASE_URL", accessToken: "MILKY_ACCESS_TOKEN" },
   setup(bot) {
-    registerQq(bot, protocol, { isConfigured: (config) => config.baseUrl !== undefined, backfill });
+    registerQq(bot, protocol, { isConfigured: (config) => config.baseUrl !== undefined, backfill, check });
     bot.registerWebhook({
       path: "milky",
       auth: {
