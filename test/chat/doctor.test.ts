@@ -42,6 +42,8 @@ test("a healthy bot gets one short screen, and each seeded fault is named with i
   const milky = await startMilkyServer("yogurt");
   await bot.restart({
     NAHIDA_ACCESS: "pairing",
+    NAHIDA_FALLBACK_MODELS: "anthropic/claude-haiku-5-5",
+    NAHIDA_FAILED_PLUGINS: '{"memory":"It threw."}',
     NAHIDA_MODLE: "slip",
     NAHIDA_OWNERS: "telegarm:123456789",
     OPENAI_COMPATIBLE_API_KEY: "a-key-that-was-revoked",
@@ -49,11 +51,7 @@ test("a healthy bot gets one short screen, and each seeded fault is named with i
     MILKY_ACCESS_TOKEN: "not-the-servers-token",
     ONEBOT_ACCESS_TOKEN: "nobody-has-dialled-in",
   });
-  await bot.api("PATCH", "/settings", {
-    access: "open",
-    fallbackModels: ["anthropic/claude-haiku-5-5"],
-    failedPlugins: { memory: "It threw." },
-  });
+  expect(await bot.api("PATCH", "/settings", { access: "open" })).toMatchObject({ status: 200 });
   await bot.d1("UPDATE sessions SET due_at = 1, undelivered = 2");
   bot.telegram.enqueue(bot.telegram.message({ from: 1, text: "lost" }));
   bot.telegram.failDelivery("Wrong response from the webhook: 401 Unauthorized");

@@ -9,6 +9,11 @@ import { PLACEHOLDER } from "./wire.ts";
 const CAUTIOUS_PACE = { burst: 1, intervalMs: 1000 };
 
 const account = z.object({ name: z.string().max(200), startLink: z.url({ protocol: /^https$/ }).optional() });
+const noted = { code: z.string().max(100), message: z.string().max(1000) };
+const finding = z.union([
+  z.object({ ...noted, level: z.literal("ok") }),
+  z.object({ ...noted, level: z.enum(["warning", "error"]), fix: z.string().max(1000) }),
+]);
 const polled = z.union([
   z.object({ status: z.literal("polled"), cursor: z.string().max(1000).optional() }),
   z.object({ status: z.literal("off"), reason: z.string().max(1000) }),
@@ -57,6 +62,7 @@ export function channelOf(
     isAdmin: declared.isAdmin && own("isAdmin", z.boolean()),
     setMenu: declared.setMenu && own("setMenu", NOTHING),
     registerWebhook: declared.registerWebhook && own("registerWebhook", NOTHING),
+    check: declared.check && own("check", z.array(finding).max(20)),
     poll: declared.poll && own("poll", polled),
     account:
       declared.account &&

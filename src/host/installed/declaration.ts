@@ -65,7 +65,7 @@ const channel = z
     promptHint: byKind(text.optional()),
     previews: z.object({ show: needs, retract: needs }).optional(),
     ...{ send: needs, sendFile: has, typing: has, download: has, expand: has, backfill: has },
-    ...{ isAdmin: has, setMenu: has, account: has, registerWebhook: has, poll: has },
+    ...{ isAdmin: has, setMenu: has, account: has, check: has, registerWebhook: has, poll: has },
   })
   .refine(({ id, privateChat }) => privateChat.channel === id, "its privateChat is on another channel");
 
