@@ -74,20 +74,24 @@ export function pageOfPeople(
   listed: string[],
   { after = "", search, limit }: Range,
 ): Promise<PersonRow[]> {
-  const name = sql`coalesce(nullif(own.name, ''), chat.name, '')`;
+  const chatName = (identity: SQL): SQL =>
+    sql`(SELECT name FROM ${sessions} WHERE id = ${identity} AND kind = 'private')`;
+  const nameOf = (identity: SQL): SQL => sql`coalesce(nullif(own.name, ''), ${chatName(identity)}, '')`;
+  const isWanted = (identity: SQL): SQL =>
+    sql`${identity} > ${after} AND ${holds(sql`${identity} || ' ' || ${nameOf(identity)}`, search)}`;
   return database.all(sql`
-    SELECT known.identity, link.person, ${name} AS name, coalesce(own.role, main.role) AS role, own.added_at AS addedAt
+    SELECT known.identity, link.person, ${nameOf(sql`known.identity`)} AS name,
+      coalesce(own.role, main.role) AS role, own.added_at AS addedAt
     FROM (
-      SELECT identity FROM ${people} WHERE identity > ${after}
-      UNION SELECT value FROM json_each(${JSON.stringify(listed)}) WHERE value > ${after}
-      ORDER BY 1 LIMIT ${search ? -1 : limit}
+      SELECT identity FROM ${people} AS own WHERE ${isWanted(sql`identity`)}
+      UNION SELECT value FROM json_each(${JSON.stringify(listed)}) LEFT JOIN ${people} AS own ON identity = value
+        WHERE ${isWanted(sql`value`)}
+      ORDER BY 1 LIMIT ${limit}
     ) AS known
     LEFT JOIN ${people} AS own ON own.identity = known.identity
     LEFT JOIN ${links} AS link ON link.identity = known.identity
     LEFT JOIN ${people} AS main ON main.identity = link.person
-    LEFT JOIN ${sessions} AS chat ON chat.id = known.identity AND chat.kind = 'private'
-    WHERE ${holds(sql`known.identity || ' ' || ${name}`, search)}
-    ORDER BY 1 LIMIT ${limit}`);
+    ORDER BY 1`);
 }
 
 /** A topic's session is its group's id, a colon and a number. A group's own id has a word or a minus before its number. */

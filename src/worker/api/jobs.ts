@@ -4,12 +4,17 @@ import type { JobOrder } from "../../durable/session/work/job-orders.ts";
 import { sessionsWithJobs } from "../../store/rosters.ts";
 import { type Call, databaseOf, handle, notFound, wholeNumber } from "./handler.ts";
 import { numberIn, slice } from "./pages.ts";
+import { askSession } from "./sessions.ts";
 
 const SESSIONS_AT_ONCE = 10;
 
+function noSession(): never {
+  return notFound("session", "Write to the bot in that chat first.");
+}
+
 async function ask({ env, params }: Call<{ session: string }>, order: JobOrder): Promise<Job[]> {
   const answer = await env.SESSIONS.getByName(params.session).manageJobs(order);
-  if (!answer) notFound("session", "Write to the bot in that chat first.");
+  if (!answer) noSession();
   if ("refusal" in answer) throw new InputError(answer.refusal);
   return answer.jobs;
 }
@@ -24,8 +29,7 @@ const listAllJobs = handle(routes.listAllJobs, async ({ cursor, limit }, { env }
   const from = { id: numberIn(id) ?? 0, session: parts.join(":") };
   const sessions = await sessionsWithJobs(await databaseOf(env), from.session, SESSIONS_AT_ONCE + 1);
   const lists = sessions.slice(0, SESSIONS_AT_ONCE).map(async ({ id: session, name: sessionName }) => {
-    const answer = await env.SESSIONS.getByName(session).manageJobs({ do: "list" });
-    const jobs = answer && "jobs" in answer ? answer.jobs : [];
+    const jobs = (await askSession(env, session, "jobs", undefined))?.reply ?? [];
     return jobs.map((job) => ({ ...job, session, sessionName }));
   });
   const jobs = (await Promise.all(lists))
@@ -38,7 +42,9 @@ const listAllJobs = handle(routes.listAllJobs, async ({ cursor, limit }, { env }
 
 export const JOBS = [
   listAllJobs,
-  handle(routes.listJobs, async (paging, call) => slice(await ask(call, { do: "list" }), paging)),
+  handle(routes.listJobs, async (paging, { env, params }) =>
+    slice(((await askSession(env, params.session, "jobs", undefined)) ?? noSession()).reply, paging),
+  ),
   handle(routes.createJob, async ({ by, ...request }, call) => ({
     job: (await ask(call, { do: "create", request, by }))[0],
   })),

@@ -1,6 +1,7 @@
 import { identityOf } from "../../../core/access.ts";
 import type { Bot } from "../../../host/bot.ts";
 import { atWork, stopWork } from "../run/stop.ts";
+import { describeJob, listedJobs } from "../services/jobs.ts";
 import { statusOf } from "../services/session.ts";
 import type { Session } from "../session.ts";
 import { runsPage, transcriptPage } from "./timeline.ts";
@@ -17,6 +18,8 @@ const DESK = {
     if (isAtWork) stopWork(session, () => true);
     return isAtWork;
   },
+  jobs: (session: Session, _: undefined, bot: Bot) =>
+    listedJobs(session, bot).map((job) => describeJob(session, bot, job)),
   transcript: transcriptPage,
   runs: runsPage,
   undelivered: (session: Session, _: undefined) => undeliveredOf(session),

@@ -9,6 +9,7 @@ import {
 import { identityOf, isOwnerAlone, sessionIdOf } from "../../../core/access.ts";
 import { describeSchedule, nextDue, paceOf, parseSchedule, type Schedule } from "../../../core/schedule.ts";
 import { DAY, localTime, MINUTE, SECOND } from "../../../core/time.ts";
+import type { Bot } from "../../../host/bot.ts";
 import { privateChatOf } from "../../../host/channels.ts";
 import { childTools } from "../../../host/policy.ts";
 import { listTasks } from "../../../store/tasks.ts";
@@ -23,6 +24,21 @@ const MAX_RUNS = 20;
 const CHECKLIST_RULES =
   "The heartbeat follows HEARTBEAT.md and the heartbeat settings. It can only be paused or resumed.";
 
+export function describeJob(session: Session, bot: Bot, job: StoredJob): Job {
+  const { id, kind, text, schedule, sender, isPaused = false, nextAt } = job;
+  const timeZone = schedule?.timeZone ?? session.timeZone(bot);
+  const when = schedule ? describeSchedule(schedule) : `every ${bot.settings.heartbeat.everyMinutes}m`;
+  const next =
+    isPaused || nextAt === undefined ? undefined : { at: nextAt, local: localTime(nextAt, timeZone) };
+  return { id, kind, text, when, timeZone, by: identityOf(session.chat, sender.id), isPaused, next };
+}
+
+/** All but a heartbeat that has stopped beating. */
+export function listedJobs({ jobs }: Session, { settings }: Bot): StoredJob[] {
+  const quietSince = Date.now() - DAY - settings.heartbeat.everyMinutes * MINUTE;
+  return jobs.all().filter((job) => job.isPaused || (job.beatAt ?? Infinity) > quietSince);
+}
+
 /** `isSuspect`: outside text may be behind this call. The job then carries that mark. */
 export function jobService(
   session: Session,
@@ -33,13 +49,9 @@ export function jobService(
   const { chat, jobs } = session;
   const limits = bot.settings.jobs;
 
-  function shown({ id, kind, text, schedule, sender, tainted, isPaused = false, nextAt }: StoredJob): Job {
-    if (tainted) taint();
-    const timeZone = schedule?.timeZone ?? session.timeZone(bot);
-    const when = schedule ? describeSchedule(schedule) : `every ${bot.settings.heartbeat.everyMinutes}m`;
-    const next =
-      isPaused || nextAt === undefined ? undefined : { at: nextAt, local: localTime(nextAt, timeZone) };
-    return { id, kind, text, when, timeZone, by: identityOf(chat, sender.id), isPaused, next };
+  function shown(job: StoredJob): Job {
+    if (job.tainted) taint();
+    return describeJob(session, bot, job);
   }
 
   function requireChat(): void {
@@ -130,11 +142,7 @@ export function jobService(
       return shown(job);
     },
     async list() {
-      const quietSince = Date.now() - DAY - bot.settings.heartbeat.everyMinutes * MINUTE;
-      return jobs
-        .all()
-        .filter((job) => job.isPaused || (job.beatAt ?? Infinity) > quietSince)
-        .map(shown);
+      return listedJobs(session, bot).map(shown);
     },
     async change(id, { when, text, timeZone, isPaused }) {
       const job = own(id);

@@ -7,7 +7,6 @@ import { type Admitted, isAdmitted } from "../standing.ts";
 
 /** What the API asks of a session's jobs. `by` is the identity that a new one runs as. */
 export type JobOrder =
-  | { do: "list" }
   | { do: "create"; request: JobRequest; by?: string }
   | { do: "change"; id: number; change: JobChange }
   | { do: "cancel"; id: number };
@@ -45,7 +44,7 @@ export async function manageJobs(session: Session, order: JobOrder): Promise<Job
     const jobs = jobService(session, standing, { isSuspect: () => false, taint: () => undefined });
     if (order.do === "create") return { jobs: [await jobs.create(order.request)] };
     if (order.do === "change") return { jobs: [await jobs.change(order.id, order.change)] };
-    if (order.do === "cancel") await jobs.cancel(order.id);
+    await jobs.cancel(order.id);
     return { jobs: await jobs.list() };
   } catch (error) {
     if (error instanceof InputError || error instanceof PermissionDenied) return { refusal: explain(error) };
