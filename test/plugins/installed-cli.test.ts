@@ -64,7 +64,7 @@ test("a scaffolded plugin passes its test, is installed, answers in chat and rel
   await dev.printed(/Unexpected "}"/);
   writeFileSync(
     file,
-    source.replace("escapeMarkdown(`", 'console.log("greeting", args) ?? escapeMarkdown(`Oh. '),
+    source.replace("caller }) => `", 'caller }) => console.log("greeting", args) ?? `Oh. '),
   );
   await dev.printed(/Loaded.*Loaded/s);
   expect(await bot.ask("/tea_time Ada")).toBe("Oh. Hello, Ada!");
