@@ -8,6 +8,8 @@ import { launchBrowser, openTab } from "../test/console/browser.ts";
 import { OWNER, startSampleBot, TOKEN } from "./sample-bot.ts";
 
 const FOLDER = join(PACKAGE_ROOT, "dist/screenshots");
+/** For charts and dialogs to be drawn. */
+const SETTLE_MS = 500;
 const wanted = new RegExp(process.argv[2] ?? "");
 
 const LOOKS: Record<string, BrowserContextOptions> = {
@@ -49,6 +51,7 @@ const VIEWS: Record<string, string[]> = {
 
 async function shoot(page: Page, name: string): Promise<void> {
   await page.locator("[aria-busy=true]").first().waitFor({ state: "detached" });
+  await page.waitForTimeout(SETTLE_MS);
   if (await page.evaluate("document.documentElement.scrollWidth > screen.width"))
     console.error(`${name} is wider than the screen.`);
   for (const colorScheme of ["light", "dark"] as const) {
@@ -73,9 +76,9 @@ async function tour(
   await page.getByRole("navigation").first().waitFor({ state: "attached" });
   for (const [name, [address, target]] of Object.entries(views)) {
     if (!wanted.test(`${look}/${name}`)) continue;
-    await page.goto(`/?${name}#/${address}`, { waitUntil: "networkidle" });
+    await page.goto(`/?${name}#/${address}`);
+    await page.getByRole("heading", { level: 1 }).waitFor();
     if (target) await page.locator(target).first().click();
-    if (target) await page.waitForTimeout(500);
     await shoot(page, `${look}/${name}`);
   }
   for (const fault of faults) console.error(fault);

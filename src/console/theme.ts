@@ -34,7 +34,7 @@ export const theme = createTheme({
   cursorType: "pointer",
   respectReducedMotion: true,
   fontFamily:
-    'system-ui, "Segoe UI", Roboto, "Liberation Sans", "PingFang SC", "Microsoft YaHei", "Noto Sans CJK SC", sans-serif',
+    '-apple-system, BlinkMacSystemFont, "Segoe UI", Roboto, "Noto Sans", "Liberation Sans", "PingFang SC", "Microsoft YaHei", "Noto Sans CJK SC", sans-serif',
   headings: { fontWeight: "650" },
   components: {
     Badge: { defaultProps: { variant: "light", radius: "sm", tt: "none", fw: 600 } },
@@ -44,9 +44,17 @@ export const theme = createTheme({
   },
 });
 
-/** The library's own grey for lesser text is too pale to read on white. */
+/** The library's own colours for text are too pale to read on white, and its dark red is too loud. */
 export const variables: CSSVariablesResolver = () => ({
   variables: {},
-  light: { "--mantine-color-dimmed": "#626d66" },
-  dark: {},
+  light: {
+    "--mantine-color-dimmed": "#626d66",
+    "--mantine-color-red-text": "#c92a2a",
+    "--mantine-color-orange-light-color": "#a63c06",
+  },
+  dark: {
+    "--mantine-color-red-light": "#3d1c1c",
+    "--mantine-color-orange-light": "#40240f",
+    "--mantine-color-leaf-light": "#1b3525",
+  },
 });

@@ -45,6 +45,7 @@ async function attend(
   console.log(
     `Nahida ${version} is running at ${runtime.url} (${inBackground ? "`nahida stop`" : "Ctrl+C"} stops it)`,
   );
+  console.log("Open that address for the console, and log in with NAHIDA_ADMIN_TOKEN.");
   const polling = pollChannels(api, channels, signal);
   await api.setup({ registerWebhooks: false }).then(
     (setup) => console.log(describeSetup(setup, "local")),

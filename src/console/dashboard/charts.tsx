@@ -8,7 +8,7 @@ import { compact, cost, duration, percent } from "../format.ts";
 import { locale, texts } from "../language.ts";
 import { Loaded } from "../ui/states.tsx";
 
-const HEIGHT = 150;
+const HEIGHT = 124;
 const SPANS = {
   day: { by: "hour", count: 24 },
   week: { by: "day", count: 7 },

@@ -20,7 +20,6 @@ import { readStatus } from "../../api/routes/setup.ts";
 import { useList, useRead } from "../api.ts";
 import { bytes, compact, fromNow } from "../format.ts";
 import { texts } from "../language.ts";
-import { platformsOf } from "../setup/platforms.ts";
 import { Facts, Page, Panel } from "../ui/layout.tsx";
 import { optionsOf } from "../ui/pickers.tsx";
 import { Loaded } from "../ui/states.tsx";
@@ -88,7 +87,7 @@ function Concerns({ model, channels, claimed, problems }: Status): ReactNode {
   ].flat();
   return (
     <>
-      {!(model && claimed && platformsOf(channels).length > 0) && (
+      {!(model && claimed && channels.length > 0) && (
         <Alert icon={<IconRocket size={18} />} title={t.unfinished}>
           <Button component={Link} href="/setup" size="xs">
             {t.finish}

@@ -12,7 +12,7 @@ import { pageNames } from "../words.ts";
 
 const t = texts({
   lead: ["Who changed what, and what ran on your machines.", "谁改了什么，以及你的机器上运行过什么。"],
-  event: ["Event, such as settings.changed", "事件，如 settings.changed"],
+  event: ["Event, such as role.changed", "事件，如 role.changed"],
   subject: ["Subject, such as a node's name", "对象，如节点名称"],
   by: [(actor: string) => `by ${actor}`, (actor: string) => `操作者 ${actor}`],
   none: ["Nothing has been recorded yet", "还没有记录"],
@@ -41,7 +41,7 @@ export default function Audit(): ReactNode {
                 dateTime(at),
                 actor && t.by(actor),
                 session !== actor && session,
-                ...Object.entries(detail).map(([name, value]) => `${name}: ${value}`),
+                ...Object.entries(detail).map(([name, value]) => value !== "" && `${name}: ${value}`),
               ]}
             />
           )}

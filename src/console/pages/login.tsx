@@ -13,8 +13,8 @@ const t = texts({
   title: ["Log in to Nahida", "登录 Nahida"],
   token: ["Admin token", "管理令牌"],
   where: [
-    "It is NAHIDA_ADMIN_TOKEN. The command that started or deployed the bot said which file holds it.",
-    "即 NAHIDA_ADMIN_TOKEN。启动或部署机器人时，命令行提示过它保存在哪个文件里。",
+    "It is NAHIDA_ADMIN_TOKEN. Unless you chose your own, it is in the bot's folder: in .data/secrets.env after npm start, and in .data/deployed.env after nahida deploy.",
+    "即 NAHIDA_ADMIN_TOKEN。如果你没有自行指定，它就在机器人的文件夹里：npm start 会写入 .data/secrets.env，nahida deploy 会写入 .data/deployed.env。",
   ],
   logIn: ["Log in", "登录"],
   wrong: ["That is not this bot's admin token.", "这不是此机器人的管理令牌。"],

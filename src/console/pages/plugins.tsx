@@ -1,4 +1,4 @@
-import { Badge, Button, Code, Group, Stack, Switch, Text } from "@mantine/core";
+import { Anchor, Badge, Code, Group, Stack, Switch, Text } from "@mantine/core";
 import { type ReactNode, useState } from "react";
 import { Link } from "wouter";
 import type { Item } from "../../api/route.ts";
@@ -124,6 +124,11 @@ function Plugin({
         plugin.builtIn ? t.builtIn : `v${plugin.version}`,
         dependencies.length > 0 && t.needs(dependencies.join(", ")),
         plugin.description,
+        schemaAt(schema, ["plugins", id]) && (
+          <Anchor key="settings" inherit component={Link} href={`/settings/plugin-${id}`}>
+            {pageNames.settings}
+          </Anchor>
+        ),
       ]}
       actions={
         <>
@@ -140,11 +145,6 @@ function Plugin({
             </DialogButton>
           )}
           {installed && <Removal id={id} />}
-          {schemaAt(schema, ["plugins", id]) && (
-            <Button component={Link} href={`/settings/plugin-${id}`} {...SMALL}>
-              {pageNames.settings}
-            </Button>
-          )}
           <Switch
             aria-label={t.enabled(name)}
             checked={toggle.isPending ? toggle.variables : state !== "disabled"}

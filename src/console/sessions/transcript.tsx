@@ -20,6 +20,19 @@ const t = texts({
   images: [(count: number) => `Images: ${count}`, (count: number) => `${count} 张图片`],
 });
 
+/** The lines that the bot put before a message, for the model, are set smaller. */
+function Said({ text }: { text: string }): ReactNode {
+  const header = /^(\[(meta|note) .*\n)*/.exec(text)?.[0] ?? "";
+  return (
+    <div className="bubble">
+      <Text fz={11} c="dimmed">
+        {header}
+      </Text>
+      {text.slice(header.length)}
+    </div>
+  );
+}
+
 function Entry({
   type,
   text,
@@ -51,7 +64,7 @@ function Entry({
   if (type === "user") {
     return (
       <Stack gap={4} align="flex-end" mt="xs">
-        <div className="bubble">{text}</div>
+        <Said text={text} />
         <Facts>{[images && t.images(images), dateTime(at)]}</Facts>
       </Stack>
     );

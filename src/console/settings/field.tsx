@@ -122,7 +122,7 @@ function Entries({ setting, entry, form }: { setting: Setting; entry: Schema; fo
     form.edit([...path, name], valueAt(form.saved, [...path, name]) === undefined ? undefined : null);
   }
   return (
-    <Stack className="row" align="stretch" gap="xs" style={{ flexWrap: "nowrap" }}>
+    <Stack className="row stacked" gap="xs">
       <div>
         <Text size="sm" fw={550}>
           {label}

@@ -24,7 +24,6 @@ import { notify } from "../ui/notices.tsx";
 import { Failure, Loaded } from "../ui/states.tsx";
 import { pageNames } from "../words.ts";
 import { ModelStep } from "./model-step.tsx";
-import { platformsOf } from "./platforms.ts";
 
 type Setup = Output<typeof setUp>;
 type StepId = "model" | "channel" | "claim" | "hello";
@@ -164,7 +163,7 @@ function Steps({
   onSetup(setup: Setup): void;
 }): ReactNode {
   const [opened, open] = useState<StepId>();
-  const platforms = platformsOf(status.channels).join(", ");
+  const platforms = status.channels.join(", ");
   const next = (): void => open(undefined);
   const hello = (
     <Stack gap="sm" align="flex-start">

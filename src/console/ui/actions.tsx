@@ -11,7 +11,7 @@ const t = texts({ copy: ["Copy", "复制"] });
 
 /** The look of a button in a row, and of one that leads a page. */
 export const SMALL: ButtonProps = { size: "xs", variant: "default" };
-export const DANGER: ButtonProps = { size: "xs", variant: "subtle", color: "red" };
+export const DANGER: ButtonProps = { size: "xs", variant: "subtle", color: "red", c: "red" };
 
 export function ActionButton({
   run,

@@ -37,7 +37,7 @@ export function Panel({ title, lead, actions, children }: Partial<Titled>): Reac
       {(title || actions) && (
         <Group component="header" justify="space-between" gap="xs" px="md" py="sm">
           {title && (
-            <Box flex="1 1 140px">
+            <Box flex={lead ? "1 1 200px" : "1 1 auto"}>
               <Title order={2} size="h6">
                 {title}
               </Title>
