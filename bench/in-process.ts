@@ -12,15 +12,16 @@ export async function startInProcess(
   stack: AsyncDisposableStack,
   {
     entry,
+    config,
     variables,
     ...options
-  }: { entry?: string } & Partial<
+  }: { entry?: string; config?: string } & Partial<
     Pick<RuntimeOptions, "wrangler" | "unsafeInspector" | "unsafeInspectDurableObjects" | "variables">
   >,
 ): Promise<Target & { bundle: Bundle; runtime: Runtime }> {
   const world = stack.use(await startWorld());
   const sandbox = stack.use(new Sandbox());
-  const bundle = await buildWorker({ ...projectAt(sandbox.folder), entry });
+  const bundle = await buildWorker({ ...projectAt(sandbox.folder), entry, ...(config && { config }) });
   const runtime = await startRuntime({
     bundle,
     dataDir: sandbox.path("data"),

@@ -31,9 +31,11 @@ export async function startMetered(
   stack: AsyncDisposableStack,
   subject: "bot" | "floor",
   variables?: Record<string, string>,
+  config?: string,
 ): Promise<Metered> {
   const { world, url, runtime } = await startInProcess(stack, {
     variables,
+    config,
     entry: join(import.meta.dirname, `workers/metered-${subject}.ts`),
     wrangler: subject === "floor" ? FLOOR_BINDINGS : undefined,
   });
