@@ -20,9 +20,9 @@ function inspect(world, request) {
   const turns = found(messages, ASK).map(([, tag]) => world.turns.get(tag));
   const twice = repeated([...turns.map(({ tag }) => tag), ...outcomesIn(messages)]);
   if (twice) world.breach(`${twice} is in a history twice.`);
-  const results = messages.filter(({ role }) => role === "tool").map(({ text }) => text);
+  const texts = messages.map(({ text }) => text);
   const unasked = found(messages, OUTCOME).find(
-    ([, code]) => code && !results.some((text) => text.includes(code) || isFailure(text)),
+    ([, code]) => code && !texts.some((text) => text.includes(`Pending as ${code}`) || isFailure(text)),
   );
   if (unasked) world.breach(`${unasked[1]} has ended, and was never pending.`);
   if (world.holdsSecret(JSON.stringify(messages) + system)) world.breach("A request holds a secret.");
