@@ -66,7 +66,7 @@ test("a scaffolded plugin passes its test, is installed, answers in chat and rel
     file,
     source.replace("caller }) => `", 'caller }) => console.log("greeting", args) ?? `Oh. '),
   );
-  await dev.printed(/Loaded.*Loaded/s);
+  await dev.printed(/Unexpected.*Loaded/s);
   expect(await bot.ask("/tea_time Ada")).toBe("Oh. Hello, Ada!");
   await dev.printed(/INFO console .*"greeting","Ada"/);
   await dev.signalAll("SIGINT");

@@ -25,12 +25,18 @@ export async function dev(project: Project, folder: string, options: RemoteOptio
   let id: string | undefined;
   let after = 0;
   let lastFault: string | undefined;
+  let lastCode: string | undefined;
 
   async function reload(result: BuildResult): Promise<void> {
+    const hadFault = lastFault !== undefined;
     lastFault = undefined;
     if (result.errors.length > 0)
       throw new Error((await formatMessages(result.errors, { kind: "error" })).join(""));
-    const { current } = await install(api, options, isolateCode(source, result));
+    const code = isolateCode(source, result);
+    // The watcher also fires for a change that the bundle does not show.
+    if (code === lastCode && !hadFault) return;
+    const { current } = await install(api, options, code);
+    lastCode = code;
     if (id !== current.id) after = (await api.call(readPluginLog, { id: current.id })).lines.at(-1)?.id ?? 0;
     id = current.id;
     const { version, digest } = current;
