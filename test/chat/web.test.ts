@@ -75,7 +75,7 @@ test("a web chat streams, shows tools, asks for approval, stops, and keeps it al
   bot.model.respond(never);
   await say(bot, "slow");
   await until(() => expect(lastWords(bot.model.requests.at(-1))).toBe("slow"));
-  expect(page.state.busy).toBe(true);
+  await until(() => expect(page.state.busy).toBe(true));
   await bot.call(routes.sendChatCommand, { chat, line: "stop" });
   await page.idle();
   await until(() => expect(bot.model.requests.at(-1).aborted).toBe(true));
@@ -136,6 +136,9 @@ test("files go both ways, and later replies reach a socket whose session has sle
     name: "web:admin",
     webSockets: "hibernate",
   });
+  await bot.runtime.miniflare.unsafeEvictDurableObject(WORKER_NAME, "SystemDurableObject", {
+    name: "system",
+  });
   page.socket.send("ping");
   expect(String((await once(page.socket, "message"))[0])).toBe("pong");
   await bot.ask("hello");
@@ -175,6 +178,13 @@ test("only the token or the console's own page opens a socket, and the terminal 
   expect(answer.items.map(({ type }) => type)).toEqual(["tool", "file", "result", "reply"]);
   expect(readFileSync(sandbox.path(answer.saved[0]), "utf8")).toBe("alpha");
   expect(answer.tokens.output).toBeGreaterThan(0);
+
+  // A run that is cut off by a restart is resumed, and the command finds its answer.
+  bot.model.respond(never);
+  const patient = nahida("across a restart");
+  await until(() => expect(lastWords(bot.model.requests.at(-1))).toBe("across a restart"));
+  await bot.restartInPlace(() => bot.model.respond(obedient));
+  expect(await patient).toEqual({ code: 0, stdout: "echo: across a restart\n" });
 
   sandbox.write("notes.txt", "the moon is cheese");
   bot.model.respond(() => ({ error: { status: 401 } }));

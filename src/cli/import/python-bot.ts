@@ -135,7 +135,7 @@ export function readPythonBot(path: string): Plan {
   readChannels(config);
   for (const [from, to] of CORE) setCore(config, from, to, config.take(from.split(".")));
   const name = config.take(["app_name"]);
-  if (name !== STOCK.app_name) setCore(config, "app_name", "name", name);
+  if (String(name).replace(/\s+/g, " ") !== STOCK.app_name) setCore(config, "app_name", "name", name);
   const prompt = [config.take(["system_prompt"]), config.take(["router", "system_prompt"])].find(
     (one) => one !== undefined && one !== STOCK.system_prompt,
   );
