@@ -1,10 +1,8 @@
-import { mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
 import { connect, type Status } from "./api.ts";
 import type { Bundle } from "./build.ts";
 import { newSecret } from "./data-folder.ts";
 import { startRuntime } from "./runtime.ts";
+import { inScratchFolder } from "./scratch.ts";
 import type { Variables } from "./variables.ts";
 import { guardWorkerd } from "./workerd-guard.ts";
 import type { WranglerConfig } from "./wrangler-config.ts";
@@ -13,11 +11,10 @@ import type { WranglerConfig } from "./wrangler-config.ts";
  * Starts the bundle on empty storage and asks for its status, which rejects if the settings are bad. Only the
  * Worker can judge them, since a plugin brings its own schema and may not be able to run under Node.
  */
-export async function tryOut(bundle: Bundle, wrangler: WranglerConfig, given: Variables): Promise<Status> {
-  const dataDir = mkdtempSync(join(tmpdir(), "nahida-trial-"));
+export function tryOut(bundle: Bundle, wrangler: WranglerConfig, given: Variables): Promise<Status> {
   const variables = { ...given, NAHIDA_ADMIN_TOKEN: newSecret(), NAHIDA_SECRET_KEY: newSecret() };
   guardWorkerd();
-  try {
+  return inScratchFolder(async (dataDir) => {
     const runtime = await startRuntime({
       bundle,
       wrangler,
@@ -26,8 +23,6 @@ export async function tryOut(bundle: Bundle, wrangler: WranglerConfig, given: Va
       variables,
       onLog: () => undefined,
     });
-    return await connect(runtime.url, variables.NAHIDA_ADMIN_TOKEN).status().finally(runtime.stop);
-  } finally {
-    rmSync(dataDir, { recursive: true, force: true, maxRetries: 5 });
-  }
+    return connect(runtime.url, variables.NAHIDA_ADMIN_TOKEN).status().finally(runtime.stop);
+  });
 }

@@ -20,6 +20,7 @@ test.concurrent.for([
   ["nahida.yaml", "providers:\n\tapiKey: sk-secret\n", "nahida.yaml:2:1: Tabs are not allowed"],
   ["nahida.yaml", "name: a\nname: sk-secret\n", "nahida.yaml:2:1: Map keys must be unique"],
   ["nahida.yaml", "# Old Mac line ends\rname: a\rname: sk-secret\r", "nahida.yaml:3:1: Map keys"],
+  ["nahida.yaml", "name：sk-secret\nlanguage: zh\n", "not the full-width"],
   ["nahida.yml", "name: sk-secret\n", "nahida.yml would be ignored"],
   ["wrangler.toml", "name = sk-secret\n", "wrangler.toml:1:"],
 ])("a fault in %s is named, and its value is not (%#)", async ([file, contents, message]) => {

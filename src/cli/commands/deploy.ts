@@ -84,7 +84,7 @@ async function confirmRisks(
   const { config, record, text } = plan;
   if (existing && !existing.includes("NAHIDA_SECRET_KEY"))
     await confirm(options, `A Worker named ${config.name} exists, and is no running Nahida bot. Replace it?`);
-  const hadBucket = record.R2 ? record.R2 === "yes" : hasBucket(parseWranglerConfig("", text.before));
+  const hadBucket = record.R2 === "yes" || hasBucket(parseWranglerConfig("", text.before));
   if (existing && hadBucket && !hasBucket(config))
     await confirm(options, "The bot cannot read the files in its R2 bucket until it is bound again. Go on?");
   // Wrangler asks about a clash only if it has the terminal.
@@ -141,7 +141,7 @@ export async function deploy(project: Project, options: DeployOptions): Promise<
   const publicUrl = domain ? `https://${domain}` : targets.find((target) => target.startsWith("https://"));
   const url = options.url ?? publicUrl;
   remember(data, {
-    NAHIDA_ADMIN_TOKEN: token,
+    NAHIDA_ADMIN_TOKEN: upload.NAHIDA_ADMIN_TOKEN,
     URL: url,
     DOMAIN: domain ?? "",
     R2: hasBucket(config) ? "yes" : "no",
@@ -150,6 +150,8 @@ export async function deploy(project: Project, options: DeployOptions): Promise<
     throw new ApiError("unreachable", "The bot is deployed, with no address.", "Give it one with --domain.");
 
   await withProgress(options, `Waiting for ${url}`, () => arrival(url, token, options.wait));
+  // One from the environment is kept only now, since it may have been meant for another bot.
+  remember(data, { NAHIDA_ADMIN_TOKEN: token });
   const setup = await withProgress(options, "Registering webhooks", () =>
     connect(url, token).setup({ url: publicUrl, registerWebhooks: true }),
   );
@@ -162,6 +164,9 @@ export async function deploy(project: Project, options: DeployOptions): Promise<
     `Log in with NAHIDA_ADMIN_TOKEN from ${deploymentFile(data)}, and keep a copy of that file.`,
     ...lines,
     ...(left.length > 0 ? [`Only in .dev.vars: ${left.join(", ")}. --secret NAME uploads one.`] : []),
+    ...(record.DOMAIN && !domain
+      ? [`${record.DOMAIN} still leads to it, until you remove that in the Worker's settings on Cloudflare.`]
+      : []),
     describeSetup(setup, "deployed"),
   ]);
   if (hasProblems(setup)) endWithProblems();

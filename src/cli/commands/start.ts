@@ -13,7 +13,7 @@ import { describeSetup } from "../next-steps.ts";
 import { pollChannels } from "../polling.ts";
 import type { Project } from "../project.ts";
 import { type Runtime, startRuntime } from "../runtime.ts";
-import { givenVariables, type Variables } from "../variables.ts";
+import { givenVariables, readVariablesFile, type Variables } from "../variables.ts";
 import { guardWorkerd } from "../workerd-guard.ts";
 import { readWranglerConfig, type WranglerConfig } from "../wrangler-config.ts";
 
@@ -36,7 +36,7 @@ async function attend(
   runtime: Runtime,
   crons: string[],
   adminToken: string,
-  { signal, inBackground }: { signal: AbortSignal; inBackground: boolean },
+  { signal, inBackground, tokenPlace }: { signal: AbortSignal; inBackground: boolean; tokenPlace: string },
 ): Promise<void> {
   const api = connect(runtime.url, adminToken, signal);
   // Bad settings end the start here, before anything waits on the network.
@@ -45,7 +45,7 @@ async function attend(
   console.log(
     `Nahida ${version} is running at ${runtime.url} (${inBackground ? "`nahida stop`" : "Ctrl+C"} stops it)`,
   );
-  console.log("Open that address for the console, and log in with NAHIDA_ADMIN_TOKEN.");
+  console.log(`Open that address for the console, and log in with NAHIDA_ADMIN_TOKEN${tokenPlace}.`);
   const polling = pollChannels(api, channels, signal);
   await api.setup({ registerWebhooks: false }).then(
     (setup) => console.log(describeSetup(setup, "local")),
@@ -71,6 +71,8 @@ export async function start(
   let runtime: Runtime | undefined;
   try {
     const variables = localVariables(project, bundle, wrangler, dataDir);
+    const isKept =
+      readVariablesFile(secretsFile(dataDir)).NAHIDA_ADMIN_TOKEN === variables.NAHIDA_ADMIN_TOKEN;
     guardWorkerd();
     runtime = await startRuntime({
       bundle,
@@ -91,6 +93,7 @@ export async function start(
       attend(runtime, wrangler.triggers.crons, variables.NAHIDA_ADMIN_TOKEN ?? "", {
         signal: stopping.signal,
         inBackground: options.asBackground === true,
+        tokenPlace: isKept ? ` from ${secretsFile(options.data)}` : "",
       }),
     ]);
   } finally {

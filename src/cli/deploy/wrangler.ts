@@ -1,13 +1,13 @@
 // Runs the wrangler that this package depends on.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
-import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import * as z from "zod";
 import { readTextFile } from "../../node/text-file.ts";
+import { inScratchFolder } from "../scratch.ts";
 import type { Variables } from "../variables.ts";
 import { WranglerFailure } from "./failures.ts";
 
@@ -45,17 +45,12 @@ export async function passToWrangler(args: string[]): Promise<number> {
 }
 
 /** Rejects with a `WranglerFailure`. */
-export async function runWrangler(
+export function runWrangler(
   args: string[],
   { terminal, account, secrets }: WranglerOptions = {},
 ): Promise<WranglerResult> {
-  const folder = mkdtempSync(join(tmpdir(), "nahida-wrangler-"));
-  const [entriesFile, secretsFile] = [join(folder, "output.jsonl"), join(folder, "secrets.json")];
-  const tidy = (): void => rmSync(folder, { recursive: true, force: true });
-  // A signal's own way of ending the process would leave the secrets behind.
-  const interrupted = (): void => process.exit(130);
-  process.once("exit", tidy).once("SIGINT", interrupted).once("SIGTERM", interrupted);
-  try {
+  return inScratchFolder(async (folder) => {
+    const [entriesFile, secretsFile] = [join(folder, "output.jsonl"), join(folder, "secrets.json")];
     // As JSON, since wrangler expands a `$` in any other file.
     if (secrets) writeFileSync(secretsFile, JSON.stringify(secrets), { mode: 0o600 });
     const child = spawn(
@@ -85,8 +80,5 @@ export async function runWrangler(
     const failed = entries.get("command-failed");
     const printed = stripVTControlCharacters(stderr?.join("") ?? "");
     throw new WranglerFailure({ code: failed?.code, message: failed?.message, printed });
-  } finally {
-    process.off("exit", tidy).off("SIGINT", interrupted).off("SIGTERM", interrupted);
-    tidy();
-  }
+  });
 }
