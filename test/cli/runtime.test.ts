@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { expect, test, vi } from "vitest";
 import { tickCrons } from "../../src/cli/cron.ts";
+import { withChoices } from "../../src/cli/deploy/config-edits.ts";
 import { startRuntime } from "../../src/cli/runtime.ts";
 import { readWranglerConfig } from "../../src/cli/wrangler-config.ts";
 import { Sandbox } from "./launch.ts";
@@ -34,12 +35,12 @@ async function startWitness(edit = (toml) => toml) {
 test("by default there is no bucket, and Workers AI is left out", async () => {
   await using witness = await startWitness();
   expect((await witness.seen()).bindings).toEqual(
-    ["DB", "PUBLIC_NETWORK", ...OBJECTS.map(({ name }) => name)].sort(),
+    ["CONSOLE_FILES", "DB", "LOADER", "PUBLIC_NETWORK", ...OBJECTS.map(({ name }) => name)].sort(),
   );
 });
 
-test("uncommenting the bucket in wrangler.toml binds it", async () => {
-  await using witness = await startWitness((toml) => toml.replace(/^# (?=\[\[r2_|binding =)/gm, ""));
+test("the bucket that `deploy --r2` writes into wrangler.toml is bound", async () => {
+  await using witness = await startWitness((toml) => withChoices("wrangler.toml", toml, { r2: true }));
   expect((await witness.seen()).bindings).toContain("BLOBS");
 });
 

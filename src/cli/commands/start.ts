@@ -63,6 +63,8 @@ export async function start(
 ): Promise<void> {
   const dataDir = resolve(options.data);
   const wrangler = readWranglerConfig(project.wranglerFile);
+  // A fault in it should not wait for the build.
+  readVariablesFile(project.variablesFile);
   await buildConsole();
   const bundle = await buildOnce(project);
   const lock = lockDataFolder(dataDir);

@@ -42,7 +42,7 @@ function requireFit(env: Env, own: routes.Source, source: routes.Source, objects
   }
   if (objects > 0 && !env.BLOBS) {
     const message = `The backup holds ${objects} objects of an R2 bucket, and this bot has no bucket.`;
-    refuse("no_bucket", message, "Bind one as BLOBS in wrangler.toml.");
+    refuse("no_bucket", message, "Bind one as BLOBS in wrangler.toml, as `nahida deploy --r2` does.");
   }
 }
 
