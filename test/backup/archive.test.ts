@@ -1,3 +1,4 @@
+import { randomBytes } from "node:crypto";
 import { buffer } from "node:stream/consumers";
 import { gunzipSync, gzipSync } from "node:zlib";
 import * as fc from "fast-check";
@@ -94,4 +95,23 @@ test("a well-formed tar is refused if an entry is missing, repeated, moved or fr
   const only = (body) => repacked([{ header: { name: "manifest.json", size: body.length }, body }]);
   await expect(only('{"nahidaBackup":2}')).rejects.toThrow("has format 2");
   await expect(only(" ".repeat(20_000_001))).rejects.toThrow("too large");
+});
+
+test("a large object streams through the writer and the reader, which hold little of it", async () => {
+  const [chunk, chunks] = [randomBytes(100_000), 300];
+  let [ahead, most] = [0, 0];
+  async function* body() {
+    for (let count = 0; count < chunks; count++) {
+      ahead += chunk.length;
+      most = Math.max(most, ahead);
+      yield chunk;
+    }
+  }
+  const archive = new ArchiveWriter({ madeAt: 1, source });
+  const written = archive.addObject("large", chunks * chunk.length, body()).then(() => archive.finish());
+  for await (const part of readArchive(archive.readable))
+    for await (const { length } of part.body) ahead -= length;
+  await written;
+  expect(ahead).toBe(0);
+  expect(most).toBeLessThan(15_000_000);
 });

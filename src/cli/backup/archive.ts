@@ -1,6 +1,8 @@
 // A backup is a gzipped tar: the manifest, then slices and objects in any order, then a digest of them all.
 import { createHash, type Hash } from "node:crypto";
+import { pipeline, type Transform } from "node:stream";
 import { buffer } from "node:stream/consumers";
+import { createGunzip, createGzip } from "node:zlib";
 import { createTarDecoder, createTarPacker } from "modern-tar";
 import * as z from "zod";
 import { MAX_SLICE_BYTES, slice, source } from "../../api/routes/backup.ts";
@@ -26,6 +28,15 @@ export class DamagedArchive extends NahidaError {
   override name = "DamagedArchive";
 }
 
+/**
+ * Node's own `CompressionStream` and `DecompressionStream` take in thousands of chunks ahead of their reader, and
+ * so would hold a whole archive. A failure on either side reaches the reader of the result.
+ */
+function through(source: Bytes, zlib: Transform): Transform {
+  pipeline(source, zlib, () => undefined);
+  return zlib;
+}
+
 async function* hashed(hash: Hash, name: string, size: number, body: Bytes | Uint8Array[]): Bytes {
   hash.update(JSON.stringify([name, size]));
   for await (const chunk of body) {
@@ -38,7 +49,7 @@ async function* hashed(hash: Hash, name: string, size: number, body: Bytes | Uin
 export class ArchiveWriter {
   readonly #packer = createTarPacker();
   readonly #hash = createHash("sha256");
-  readonly readable = this.#packer.readable.pipeThrough(new CompressionStream("gzip"));
+  readonly readable = through(this.#packer.readable, createGzip());
   #line = Promise.resolve();
   #slices = 0;
 
@@ -95,16 +106,14 @@ function damaged(error: unknown): unknown {
 }
 
 /** Yields the parts, and at the end checks that none was changed or lost. An object's body is read before the next. */
-export async function* readArchive(
-  file: ReadableStream<Uint8Array<ArrayBuffer>>,
-): AsyncGenerator<Part, Manifest & { digest: string }> {
+export async function* readArchive(file: Bytes): AsyncGenerator<Part, Manifest & { digest: string }> {
   const hash = createHash("sha256");
   let about: Manifest | undefined;
   let digest: string | undefined;
   try {
-    const entries = file
-      .pipeThrough(new DecompressionStream("gzip"))
-      .pipeThrough(createTarDecoder({ strict: true }));
+    const entries = ReadableStream.from(through(file, createGunzip())).pipeThrough(
+      createTarDecoder({ strict: true }),
+    );
     for await (const { header, body: raw } of entries) {
       const { name, size } = header;
       if (digest !== undefined) throw new Error("it goes on after its end");

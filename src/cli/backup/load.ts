@@ -1,5 +1,4 @@
 import { createReadStream } from "node:fs";
-import { Readable } from "node:stream";
 import { buffer } from "node:stream/consumers";
 import { beginRestore, finishRestore, loadObject, loadSlice } from "../../api/routes/backup.ts";
 import { ApiError } from "../../node/exit-codes.ts";
@@ -23,7 +22,7 @@ async function eachPart(
 ): Promise<Manifest & { digest: string }> {
   const file = createReadStream(path);
   try {
-    const parts = readArchive(Readable.toWeb(file));
+    const parts = readArchive(file);
     for (;;) {
       const { done, value } = await parts.next();
       if (done) return value;

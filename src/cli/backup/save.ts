@@ -1,5 +1,5 @@
-import { createWriteStream } from "node:fs";
-import { rename, rm } from "node:fs/promises";
+import { createWriteStream, rmSync } from "node:fs";
+import { rename } from "node:fs/promises";
 import { pipeline } from "node:stream/promises";
 import {
   BYTES_HEADER,
@@ -70,7 +70,10 @@ async function copyAll(api: Api, archive: ArchiveWriter, onProgress: OnProgress)
 export async function saveBackup(api: Api, path: string, onProgress: OnProgress): Promise<Totals> {
   const archive = new ArchiveWriter({ madeAt: Date.now(), source: await api.call(describeSource) });
   const partial = `${path}.partial`;
-  await rm(partial, { force: true });
+  const discard = (): void => rmSync(partial, { force: true });
+  discard();
+  // Ctrl+C at the spinner ends the process.
+  process.once("exit", discard);
   const file = createWriteStream(partial, { flags: "wx", mode: 0o600, flush: true });
   const written = pipeline(archive.readable, file);
   try {
@@ -80,7 +83,9 @@ export async function saveBackup(api: Api, path: string, onProgress: OnProgress)
   } catch (error) {
     file.destroy();
     await written.catch(() => undefined);
-    await rm(partial, { force: true });
     throw error;
+  } finally {
+    process.off("exit", discard);
+    discard();
   }
 }
