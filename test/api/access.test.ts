@@ -22,13 +22,18 @@ async function logIn(bot) {
   return header.split(";")[0];
 }
 
-test("no route in the OpenAPI document is open without the token", async () => {
+test("the OpenAPI document has every route that is defined, and none is open without the token", async () => {
   const bot = await startApi();
   const { paths } = await bot.api("GET", "/openapi.json");
   const routes = Object.entries(paths).flatMap(([path, methods]) =>
     Object.keys(methods).map((method) => [method.toUpperCase(), path.replace(/\{\w+\}/g, "1")]),
   );
-  expect(routes.length).toBeGreaterThan(20);
+  const defined = Object.values(import.meta.glob("../../src/api/routes/*.ts", { eager: true }))
+    .flatMap(Object.values)
+    .filter((exported) => exported.method && exported.path);
+  expect(defined.length).toBeGreaterThan(60);
+  const unserved = defined.filter(({ method, path }) => !paths[path.replace(/:(\w+)/g, "{$1}")]?.[method]);
+  expect(unserved.map(({ method, path }) => `${method} ${path}`)).toEqual([]);
   const cookie = await logIn(bot);
   expect(await statusOf(bot, "DELETE", "/login", { cookie, ...OWN_PAGE })).toBe(200);
   for (const [method, path] of [...routes, ["GET", "/openapi.json"]]) {
