@@ -1,24 +1,19 @@
-// Lets the installed package run from the same sources as a clone. There are two differences: Node refuses to strip
-// types under node_modules, and nahida-sdk is no linked workspace.
+// Lets the installed package run with the same files and paths as a clone. There are two differences: Node refuses to
+// strip types under node_modules, so prepare.ts has done it, and nahida-sdk is no linked workspace.
 import { readFileSync } from "node:fs";
-import { registerHooks, stripTypeScriptTypes } from "node:module";
+import { registerHooks } from "node:module";
 
-const ROOT = new URL("..", import.meta.url).href;
-
-// Node warns once that the function is experimental, which says nothing to a user of a pinned Node.
-const { emitWarning } = process;
-process.emitWarning = () => undefined;
-stripTypeScriptTypes("");
-process.emitWarning = emitWarning;
+const SOURCE = new URL("../src/", import.meta.url).href;
+const STRIPPED = new URL("../dist/stripped/", import.meta.url);
 
 registerHooks({
   resolve(specifier, context, next) {
     const isSdk = /^nahida-sdk(\/|$)/.test(specifier);
-    return next(specifier, isSdk ? { ...context, parentURL: `${ROOT}src/sdk/package.json` } : context);
+    return next(specifier, isSdk ? { ...context, parentURL: `${SOURCE}sdk/package.json` } : context);
   },
   load(url, context, next) {
-    if (!url.startsWith(ROOT) || !url.endsWith(".ts")) return next(url, context);
-    const source = stripTypeScriptTypes(readFileSync(new URL(url), "utf8"));
+    if (!url.startsWith(SOURCE) || !url.endsWith(".ts")) return next(url, context);
+    const source = readFileSync(new URL(url.slice(SOURCE.length).replace(/ts$/, "js"), STRIPPED));
     return { format: "module", source, shortCircuit: true };
   },
 });

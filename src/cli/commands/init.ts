@@ -11,7 +11,7 @@ import type { Variables } from "../variables.ts";
 
 /** As Cloudflare has it for a name under workers.dev, less room for the `-blobs` of the bucket's name. */
 const WORKER_NAME = /^[a-z0-9]([a-z0-9-]{0,55}[a-z0-9])?$/;
-const IGNORED = ["node_modules/", "dist/", ".data/", ".wrangler/", ".dev.vars"];
+const IGNORED = ["node_modules/", "dist/", ".data/", ".wrangler/", ".dev.vars", "nahida-*.tar.gz"];
 const PROVIDERS = {
   OPENAI_API_KEY: "OpenAI",
   ANTHROPIC_API_KEY: "Anthropic",
