@@ -1,5 +1,6 @@
 import {
   type InfiniteData,
+  MutationCache,
   QueryCache,
   QueryClient,
   type UseInfiniteQueryResult,
@@ -28,6 +29,7 @@ export function noticeLogout(error: unknown): void {
 
 export const queries: QueryClient = new QueryClient({
   queryCache: new QueryCache({ onError: noticeLogout }),
+  mutationCache: new MutationCache({ onMutate: () => notify(undefined) }),
   defaultOptions: {
     // A local bot answers while the browser thinks that it is offline.
     queries: { retry: false, staleTime: 2000, networkMode: "always" },

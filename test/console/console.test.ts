@@ -44,6 +44,11 @@ async function firstRun({ bot, page, field, press, see }) {
   await field("API key").fill(MODEL_KEY);
   await press("Test and save");
 
+  await field("Bot token").fill(`123456:${"A".repeat(35)}`);
+  await press("Connect");
+  await see("Unauthorized");
+  expect(bot.telegram.rejections.splice(0)).toMatchObject([{ method: "getMe", error_code: 401 }]);
+  expect(await bot.api("GET", "/status")).toMatchObject({ channels: [] });
   // Telegram takes only an HTTPS address, which this bot lacks.
   await page.route(
     "**/api/v1/setup",

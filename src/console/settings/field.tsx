@@ -114,8 +114,12 @@ function Entries({ setting, entry, form }: { setting: Setting; entry: Schema; fo
     (name) => !entry.properties || valueAt(form.patch, [...path, name]) !== null,
   );
   function add(): void {
-    if (typed.trim()) setAdded([...added, typed.trim()]);
+    const name = typed.trim();
     setTyped("");
+    if (!name || names.includes(name)) return;
+    setAdded([...added, name]);
+    // An entry may be complete with its name alone, as a model is.
+    if (entry.properties) form.edit([...path, name], {});
   }
   function remove(name: string): void {
     setAdded(added.filter((one) => one !== name));

@@ -15,6 +15,7 @@ import { IconBrandTelegram, IconCheck } from "@tabler/icons-react";
 import { type ReactNode, useState } from "react";
 import { Link } from "wouter";
 import type { Output } from "../../api/route.ts";
+import { readSettings, rollBackSettings } from "../../api/routes/settings.ts";
 import { readStatus, setUp } from "../../api/routes/setup.ts";
 import { api, useAction, useRead } from "../api.ts";
 import { texts } from "../language.ts";
@@ -72,17 +73,20 @@ function runSetup(settings?: Record<string, unknown>): Promise<Setup> {
   return api.call(setUp, { settings, url: location.origin, registerWebhooks: !IS_LOCAL });
 }
 
+/** A blank token keeps the one that is set. */
+async function connectTelegram(botToken: string): Promise<Setup> {
+  const { version } = await api.call(readSettings);
+  const setup = await runSetup(botToken ? { plugins: { telegram: { botToken } } } : undefined);
+  const { error, account } = setup.channels.find(({ id }) => id === "telegram") ?? {};
+  // A token that Telegram does not accept must not replace one that works.
+  if (error && botToken && !account) await api.call(rollBackSettings, { version });
+  if (error) throw new Error(error);
+  if (account) notify(t.connected(account));
+  return setup;
+}
+
 function ChannelStep({ isSet, onDone }: { isSet: boolean; onDone(setup: Setup): void }): ReactNode {
-  const connect = useAction(
-    async (botToken: string) => {
-      const setup = await runSetup(botToken ? { plugins: { telegram: { botToken } } } : undefined);
-      const { error, account } = setup.channels.find(({ id }) => id === "telegram") ?? {};
-      if (error) throw new Error(error);
-      if (account) notify(t.connected(account));
-      onDone(setup);
-    },
-    { inline: true },
-  );
+  const connect = useAction((token: string) => connectTelegram(token).then(onDone), { inline: true });
   return (
     <form
       onSubmit={(event) => {

@@ -1,5 +1,13 @@
 import { Component, type ReactNode } from "react";
+import { texts } from "../language.ts";
 import { Failure } from "./states.tsx";
+
+const t = texts({
+  failed: [
+    "This page could not be shown. The bot may have been stopped or updated.",
+    "无法显示此页面，机器人可能已停止或已更新。",
+  ],
+});
 
 /** Catches a page that fails to load or to draw, as one does when the bot was updated under an open tab. */
 export class Boundary extends Component<{ children: ReactNode }, { error?: Error }> {
@@ -11,6 +19,10 @@ export class Boundary extends Component<{ children: ReactNode }, { error?: Error
 
   override render(): ReactNode {
     const { error } = this.state;
-    return error ? <Failure error={error} retry={() => location.reload()} /> : this.props.children;
+    return error ? (
+      <Failure error={`${t.failed}\n${error.message}`} retry={() => location.reload()} />
+    ) : (
+      this.props.children
+    );
   }
 }

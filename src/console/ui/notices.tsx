@@ -1,7 +1,7 @@
 import { Notification, Stack } from "@mantine/core";
 import { type ReactNode, useSyncExternalStore } from "react";
-import { explain } from "../../sdk/errors.ts";
 import { words } from "../words.ts";
+import { reasonOf } from "./states.tsx";
 
 const SHOWN_MS = 4000;
 
@@ -9,7 +9,7 @@ let current: string | Error | undefined;
 let timer: number | undefined;
 const listeners = new Set<() => void>();
 
-/** Says in a corner how an action went. A failure stays until it is closed or replaced. */
+/** Says in a corner how an action went. A failure stays until it is closed, or the next action begins. */
 export function notify(notice: string | Error | undefined): void {
   current = notice;
   clearTimeout(timer);
@@ -40,7 +40,7 @@ export function Notices(): ReactNode {
           onClose={() => notify(undefined)}
           closeButtonProps={{ "aria-label": words.close }}
         >
-          {notice instanceof Error ? explain(notice) : notice}
+          {notice instanceof Error ? reasonOf(notice) : notice}
         </Notification>
       )}
     </Stack>

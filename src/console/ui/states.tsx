@@ -2,6 +2,7 @@ import { Alert, Box, Button, Center, Skeleton, Stack, Text, ThemeIcon } from "@m
 import { type Icon, IconAlertTriangle, IconSearch } from "@tabler/icons-react";
 import type { ReactNode } from "react";
 import { ApiFailure } from "../../api/client.ts";
+import { explain } from "../../sdk/errors.ts";
 import type { List } from "../api.ts";
 import { texts } from "../language.ts";
 import { words } from "../words.ts";
@@ -13,6 +14,11 @@ const t = texts({
   unreachable: ["The bot did not answer. Check that it is running.", "机器人没有响应，请检查它是否在运行。"],
 });
 
+export function reasonOf(error: Error): string {
+  const isSilent = error instanceof ApiFailure && error.code === "unreachable" && error.status === 0;
+  return isSilent ? t.unreachable : explain(error);
+}
+
 export function Failure({
   error,
   retry,
@@ -21,12 +27,10 @@ export function Failure({
   retry?: () => void;
 }): ReactNode {
   if (!error) return null;
-  const failure = error instanceof ApiFailure ? error : undefined;
-  const message = typeof error === "string" ? error : error.message;
   return (
     <Alert color="red" icon={<IconAlertTriangle size={18} />}>
       <Text size="sm" className="plain">
-        {failure?.code === "unreachable" && failure.status === 0 ? t.unreachable : message} {failure?.fix}
+        {typeof error === "string" ? error : reasonOf(error)}
       </Text>
       {retry && (
         <Button mt="xs" size="xs" variant="default" onClick={() => retry()}>

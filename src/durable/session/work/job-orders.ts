@@ -42,7 +42,12 @@ export async function manageJobs(session: Session, order: JobOrder): Promise<Job
   try {
     const standing = await (order.do === "create" ? creator(session, order.by) : administrator(session));
     const jobs = jobService(session, standing, { isSuspect: () => false, taint: () => undefined });
-    if (order.do === "create") return { jobs: [await jobs.create(order.request)] };
+    if (order.do === "create") {
+      const job = await jobs.create(order.request);
+      // The list of all jobs finds a session through the directory. A report that fails is sent again.
+      await session.reports.work().catch(() => undefined);
+      return { jobs: [job] };
+    }
     if (order.do === "change") return { jobs: [await jobs.change(order.id, order.change)] };
     await jobs.cancel(order.id);
     return { jobs: await jobs.list() };
