@@ -13,7 +13,7 @@ const SETTLE_MS = 500;
 const wanted = new RegExp(process.argv[2] ?? "");
 
 const LOOKS: Record<string, BrowserContextOptions> = {
-  wide: { viewport: { width: 1280, height: 800 } },
+  wide: { viewport: { width: 1280, height: 840 } },
   narrow: { viewport: { width: 390, height: 800 }, isMobile: true },
   chinese: { viewport: { width: 1280, height: 800 }, locale: "zh-CN" },
 };

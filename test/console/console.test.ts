@@ -179,6 +179,27 @@ async function workspace({ bot, field, press, see, visit }) {
   await until(async () => expect(await read()).toMatchObject({ content: "Mine." }));
 }
 
+async function onAPhone({ page, press, visit }) {
+  await page.setViewportSize({ width: 360, height: 700 });
+  for (const name of [
+    "Dashboard",
+    "Sessions",
+    "Jobs and tasks",
+    "Nodes",
+    "Plugins",
+    "Audit log",
+    "Workspace",
+  ]) {
+    await press("Menu");
+    await visit(name);
+    await page.getByRole("heading", { name, level: 1 }).waitFor();
+    await page.locator("[aria-busy=true]").first().waitFor({ state: "detached" });
+    expect(await page.getByRole("button", { name: "Try again" }).count(), name).toBe(0);
+    expect(await page.evaluate(() => document.documentElement.scrollWidth), name).toBe(360);
+  }
+  await page.setViewportSize({ width: 1280, height: 720 });
+}
+
 async function leaving({ press, see }) {
   await press("中文");
   await see("机器人的指令、技能和文件。");
@@ -201,8 +222,15 @@ test("an owner sets a bot up, chats, lets a stranger in, changes a setting and r
   // Browsers take this name to loopback. To the console it is a deployed bot, which gets a webhook.
   const { page, faults } = await openTab(browser, bot.runtime.url.replace("127.0.0.1", "bot.localhost"));
 
-  for (const part of [firstRun, chat, pairing, settings, workspace, leaving])
+  for (const part of [firstRun, chat, pairing, settings, workspace, onAPhone, leaving])
     await part({ bot, page, ...shorthand(page) });
   expect(faults).toEqual([]);
+
+  await page.evaluate(() =>
+    document.body.append(Object.assign(document.createElement("script"), { text: "window.ran = true" })),
+  );
+  expect(await page.evaluate(() => window.ran)).toBeUndefined();
+  expect((await bot.fetch("/console/..%2F..%2Fconsole.json")).status).toBe(404);
+  await buildConsole();
   expect(await buildConsole()).toBe(false);
 }, 180_000);

@@ -1,4 +1,4 @@
-import { Badge, Button, Group, Text, ThemeIcon } from "@mantine/core";
+import { Button, Group, Text, ThemeIcon } from "@mantine/core";
 import { IconAlertTriangle, IconCheck, IconX } from "@tabler/icons-react";
 import { useQuery } from "@tanstack/react-query";
 import type { ReactNode } from "react";
@@ -7,6 +7,7 @@ import { api } from "../api.ts";
 import { dateTime } from "../format.ts";
 import { texts } from "../language.ts";
 import { ActionButton } from "../ui/actions.tsx";
+import { withCode } from "../ui/code-spans.tsx";
 import { Page, Panel } from "../ui/layout.tsx";
 import { Loaded } from "../ui/states.tsx";
 import { pageNames } from "../words.ts";
@@ -84,17 +85,17 @@ export default function Doctor(): ReactNode {
                   </ThemeIcon>
                   <div className="row-main">
                     <Text size="sm" fw={fix ? 550 : 400}>
-                      {message}
+                      <Text span inherit c="dimmed" tt="capitalize">
+                        {area}:{" "}
+                      </Text>
+                      {withCode(message)}
                     </Text>
                     {fix && (
                       <Text size="sm" c="dimmed">
-                        {fix}
+                        {withCode(fix)}
                       </Text>
                     )}
                   </div>
-                  <Badge color="gray" visibleFrom="xs">
-                    {area}
-                  </Badge>
                 </Group>
               );
             })

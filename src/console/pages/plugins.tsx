@@ -14,6 +14,7 @@ import { api, useAction, useList, useRead } from "../api.ts";
 import { texts } from "../language.ts";
 import { type Schema, schemaAt } from "../settings/schema.ts";
 import { ActionButton, DANGER, DialogButton, SMALL } from "../ui/actions.tsx";
+import { withCode } from "../ui/code-spans.tsx";
 import { Page, Panel, Row } from "../ui/layout.tsx";
 import { SearchBox } from "../ui/pickers.tsx";
 import { Loaded, More, NO_MATCH } from "../ui/states.tsx";
@@ -23,8 +24,8 @@ type Installed = Item<typeof listInstalledPlugins>;
 
 const t = texts({
   lead: [
-    "What the bot can do, and what each part may reach. Add one with nahida plugin add.",
-    "机器人的各项能力及其权限。可用 nahida plugin add 添加插件。",
+    "What the bot can do, and what each part may reach. Add one with `nahida plugin add`.",
+    "机器人的各项能力及其权限。可用 `nahida plugin add` 添加插件。",
   ],
   enabled: [(name: string) => `${name} is switched on`, (name: string) => `启用 ${name}`],
   builtIn: ["built in", "内置"],
@@ -177,7 +178,7 @@ export default function Plugins(): ReactNode {
   const installed = useList(listInstalledPlugins, { limit: 200 }).data ?? [];
   const schema = useRead(readSettingsSchema, {}).data ?? {};
   return (
-    <Page title={pageNames.plugins} lead={t.lead} actions={<SearchBox onSearch={setSearch} />}>
+    <Page title={pageNames.plugins} lead={withCode(t.lead)} actions={<SearchBox onSearch={setSearch} />}>
       {installed.some(({ uploaded }) => uploaded) && (
         <Panel title={t.uploads}>
           {installed.map((one) => (

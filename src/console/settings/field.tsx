@@ -1,9 +1,10 @@
-import { Anchor, Badge, Box, Button, Code, Group, Stack, Text, TextInput } from "@mantine/core";
+import { Anchor, Badge, Box, Button, Group, Stack, Text, TextInput } from "@mantine/core";
 import { type ReactNode, useId, useState } from "react";
 import type { Output } from "../../api/route.ts";
 import type { readSettings, readSettingsSources } from "../../api/routes/settings.ts";
 import { texts } from "../language.ts";
 import { DANGER, SMALL } from "../ui/actions.tsx";
+import { withCode } from "../ui/code-spans.tsx";
 import { words } from "../words.ts";
 import { Input } from "./inputs.tsx";
 import { wordsFor } from "./labels.ts";
@@ -82,20 +83,10 @@ function Source({ path, form }: { path: Path; form: Form }): ReactNode {
   );
 }
 
-/** A description, with its `code spans`. */
 function Description({ id, children }: { id?: string; children: string }): ReactNode {
-  const parts = Array.from(children.matchAll(/`([^`]+)`|[^`]+/g), ({ 0: text, 1: code, index }) =>
-    code ? (
-      <Code key={index} fz={11}>
-        {code}
-      </Code>
-    ) : (
-      text
-    ),
-  );
   return (
     <Text id={id} size="xs" c="dimmed">
-      {parts}
+      {withCode(children)}
     </Text>
   );
 }

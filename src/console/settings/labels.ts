@@ -20,7 +20,7 @@ function chineseFor(path: Path): [label: string, description?: string] | undefin
 }
 
 export function titleOf(path: Path): string {
-  return chineseFor(path)?.[0] ?? spelt(path.at(-1) ?? "");
+  return chineseFor(path)?.[0] ?? spelt(path.at(-1) ?? "").replace("Onebot", "OneBot");
 }
 
 /** The schema's words are English. They stand in for a setting that has no Chinese ones, such as a new plugin's. */
