@@ -31,6 +31,11 @@ const TSC = "node_modules/typescript/bin/tsc";
 const TASKS = new Map([
   ["test", (args) => [["node_modules/vitest/vitest.mjs", "run", ...args]]],
   ["chaos", (args) => [["node_modules/vitest/vitest.mjs", "run", "test/chaos", "--mode", "chaos", ...args]]],
+  ["coverage", (args) => [["--disable-warning=ExperimentalWarning", "scripts/coverage/main.ts", ...args]]],
+  [
+    "fixture",
+    (args) => [["node_modules/vitest/vitest.mjs", "run", "-c", "test/fixtures/make.config.ts", ...args]],
+  ],
   ["demo", (args) => [["scripts/demo.ts", ...args]]],
   ["pack-sdk", (args) => [["scripts/pack-sdk.ts", ...args]]],
   ["check-package", (args) => [["scripts/check-package.ts", ...args]]],
