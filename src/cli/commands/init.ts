@@ -66,8 +66,8 @@ async function askForKeys(options: TerminalOptions): Promise<Variables> {
 function variablesFile(keys: Variables): string {
   let text = packaged(".dev.vars.example").replace(/^# Copy this file.*\n/, "");
   for (const [name, value] of Object.entries(keys).filter(([, value]) => value)) {
-    const blank = `\n${name}=\n`;
-    text = text.includes(blank) ? text.replace(blank, `\n${name}=${value}\n`) : `${text}\n${name}=${value}\n`;
+    const blank = new RegExp(`\n(# )?${name}=\n`);
+    text = blank.test(text) ? text.replace(blank, `\n${name}=${value}\n`) : `${text}\n${name}=${value}\n`;
   }
   return text;
 }
