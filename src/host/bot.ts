@@ -4,7 +4,6 @@ import { createLog, type Log } from "../core/log.ts";
 import { suggestion } from "../core/nearest.ts";
 import { type Redact, redactor } from "../core/redact.ts";
 import {
-  constantCase,
   environmentLayer,
   fileLayer,
   merge,
@@ -21,8 +20,15 @@ import { secretValues } from "../core/settings/secrets.ts";
 import { isTree, type Tree } from "../core/settings/shape.ts";
 import { validate } from "../core/settings/validate.ts";
 import { connectModels, type Models } from "./models.ts";
-import { type PluginStatus, statusesOf } from "./plugin-states.ts";
-import { type Loaded, loadPlugins, type Owned, type Registry, registryOf } from "./registry.ts";
+import { inForce, type PluginStatus, statusesOf } from "./plugin-states.ts";
+import {
+  type Loaded,
+  loadPlugins,
+  type Owned,
+  providerVariables,
+  type Registry,
+  registryOf,
+} from "./registry.ts";
 import { type Server, serversOf } from "./tool-sources.ts";
 import { Toolbox } from "./toolbox.ts";
 
@@ -89,7 +95,7 @@ function standardVariables(plugins: Plugin[], providerIds: string[]): VariableMa
     for (const [key, name] of Object.entries(env)) map.set(name, ["plugins", id, key]);
   }
   for (const id of providerIds) {
-    for (const key of ["apiKey", "baseUrl"]) map.set(constantCase(`${id}_${key}`), ["providers", id, key]);
+    for (const [name, key] of providerVariables(id)) map.set(name, ["providers", id, key]);
   }
   return map;
 }
@@ -148,7 +154,7 @@ export function resolveBot(env: { AI?: AiBinding }, saved: Bot["saved"], pluginS
     ...secretVariables.flatMap((name) => variables(name) ?? []),
   ]);
   const plugins = statusesOf(loaded, settings);
-  const registry = registryOf(plugins.filter(({ serves }) => serves));
+  const registry = registryOf(plugins.flatMap(inForce));
   const models = connectModels(registry.providers, settings, env.AI);
   const servers = serversOf(registry, settings);
   const problems = [

@@ -17,7 +17,7 @@ async function tell(owned: Owned<Subscription>, event: Event, around: Surroundin
       item.listener(structuredClone(event), pluginContext(plugin, around, signal)),
     );
   // As with tools, a guest's bad input does not count against the plugin.
-  const isGuests = "caller" in event && event.caller.role === "guest";
+  const isGuests = "caller" in event ? event.caller.role === "guest" : around.mayBeGuests;
   try {
     return await (isGuests ? listen() : around.watch(owned, listen));
   } catch (error) {

@@ -19,6 +19,8 @@ export interface Surroundings {
   fetchPublic: Fetch;
   callSocket: PluginContext["callSocket"];
   log: Log;
+  /** Whether an event here that names no caller may come of a guest's words. */
+  mayBeGuests?: boolean;
   /** Unguarded. */
   facilities(plugin: Plugin, signal: AbortSignal): Facilities;
   /** Audits a refusal. `needed` is a line such as `listPermissions` gives. */

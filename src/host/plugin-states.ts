@@ -58,6 +58,13 @@ export function statusesOf(
   return [...statuses.values()];
 }
 
+/** What a plugin has in force. One that serves in error loses its listeners and schedules, which nobody asks for. */
+export function inForce({ plugin, registrations, state, serves }: PluginStatus): Loaded[] {
+  if (!serves || !registrations) return [];
+  const dropped = state === "error" && { listeners: [], schedules: [] };
+  return [{ plugin, registrations: { ...registrations, ...dropped } }];
+}
+
 export function infoOf({ plugin, registrations, state, reason }: PluginStatus): PluginInfo {
   const { id, name, version, description, builtIn = false, dependencies = {} } = plugin;
   return {

@@ -1,5 +1,13 @@
-import { type Facilities, InputError, STORAGE_LIMITS, type Storage } from "nahida-sdk";
-import { type Database, driverError } from "../store/database.ts";
+import {
+  checkedBlobSize,
+  checkedKey,
+  checkedValue,
+  type Facilities,
+  STORAGE_LIMITS,
+  type Storage,
+  storageFull,
+} from "nahida-sdk";
+import { type Database, throwDriverError } from "../store/database.ts";
 import {
   type Datum,
   deleteDatum,
@@ -10,9 +18,6 @@ import {
   type Shelf,
 } from "../store/plugin-data.ts";
 
-/** In Base64 it still fits a row. */
-const BLOB_BYTES_IN_ROW = 1_000_000;
-
 export interface StorageAccess {
   plugin: string;
   database(): Promise<Database>;
@@ -22,21 +27,6 @@ export interface StorageAccess {
 interface Coding<Value> {
   write(value: Value): Promise<Pick<Datum, "size" | "object" | "body">>;
   read(datum: Datum): Promise<Value | undefined>;
-}
-
-function checkedKey(key: string, least = 1): string {
-  const most = STORAGE_LIMITS.keyLength;
-  if (typeof key === "string" && key.length >= least && key.length <= most && key.isWellFormed()) return key;
-  throw new InputError(`A key is text of 1 to ${most} characters.`);
-}
-
-function checkedSize(size: number, most: number, what: string): number {
-  if (size > most) throw new InputError(`${what} may have ${most} bytes at most, and this has ${size}.`);
-  return size;
-}
-
-function unwrap(error: unknown): never {
-  throw driverError(error);
 }
 
 function storageOf<Value>(
@@ -50,31 +40,24 @@ function storageOf<Value>(
   }
   return {
     async get(key) {
-      const datum = await readDatum(await database(), slotOf(key)).catch(unwrap);
+      const datum = await readDatum(await database(), slotOf(key)).catch(throwDriverError);
       return datum && read(datum);
     },
     async put(key, value) {
       const datum = { ...slotOf(key), ...(await write(value)) };
-      const { isKept, replaced } = await putDatum(await database(), datum).catch(unwrap);
+      const { isKept, replaced } = await putDatum(await database(), datum).catch(throwDriverError);
       await discard(isKept ? replaced : datum.object);
       if (isKept) return;
-      const { keys, allBlobBytes, allValueBytes } = STORAGE_LIMITS;
-      const bytes = datum.object ? allBlobBytes : allValueBytes;
-      throw new InputError(`The storage of ${plugin} is full: it holds ${keys} keys and ${bytes} bytes.`);
+      throw storageFull(plugin, STORAGE_LIMITS[datum.object ? "allBlobBytes" : "allValueBytes"]);
     },
-    delete: async (key) => discard(await deleteDatum(await database(), slotOf(key)).catch(unwrap)),
+    delete: async (key) => discard(await deleteDatum(await database(), slotOf(key)).catch(throwDriverError)),
     list: async (prefix = "") =>
-      listKeys(await database(), { plugin, kind }, checkedKey(prefix, 0)).catch(unwrap),
+      listKeys(await database(), { plugin, kind }, checkedKey(prefix, 0)).catch(throwDriverError),
   };
 }
 
 const VALUES: Coding<unknown> = {
-  async write(value) {
-    const body: string | undefined = JSON.stringify(value);
-    if (body === undefined) throw new InputError("A value must be JSON. To remove one, delete its key.");
-    const size = checkedSize(new TextEncoder().encode(body).length, STORAGE_LIMITS.valueBytes, "A value");
-    return { size, body, object: null };
-  },
+  write: async (value) => ({ ...checkedValue(value), object: null }),
   read: async ({ body }) => JSON.parse(body ?? "null"),
 };
 
@@ -82,12 +65,8 @@ function blobCoding({ plugin, bucket }: StorageAccess): Coding<Uint8Array> {
   const objects = bucket && objectsOf(bucket, plugin);
   return {
     async write(bytes) {
-      if (!(bytes instanceof Uint8Array)) throw new InputError("A blob must be a Uint8Array.");
-      if (!objects) {
-        const size = checkedSize(bytes.length, BLOB_BYTES_IN_ROW, "Without an R2 bucket, a blob");
-        return { size, body: bytes.toBase64(), object: null };
-      }
-      const size = checkedSize(bytes.length, STORAGE_LIMITS.blobBytes, "A blob");
+      const size = checkedBlobSize(bytes, { hasBucket: Boolean(objects) });
+      if (!objects) return { size, body: bytes.toBase64(), object: null };
       // A name of its own, so that a write that is refused leaves the last one whole.
       const object = crypto.randomUUID();
       await objects.put(object, bytes);

@@ -21,7 +21,7 @@ import {
   type Webhook,
 } from "nahida-sdk";
 import satisfies from "semver/functions/satisfies.js";
-import { variableFor } from "../core/settings/layers.ts";
+import { constantCase, variableFor } from "../core/settings/layers.ts";
 import { fixedSettings } from "../core/settings/shape.ts";
 
 export interface Owned<Item> {
@@ -88,13 +88,21 @@ function load(plugin: Plugin): Loaded {
   }
 }
 
+/** The variables that set a provider's connection, with their keys in its settings. */
+export function providerVariables(id: string): [variable: string, key: string][] {
+  return ["apiKey", "baseUrl"].map((key) => [constantCase(`${id}_${key}`), key]);
+}
+
 /** What no other plugin may have. Two ids can spell one variable, which would hand over its secret. */
-function claimsOf({ id, config, env = {} }: Plugin, { names }: Registrations): string[] {
+function claimsOf({ id, config, env = {} }: Plugin, { names, providers, tools }: Registrations): string[] {
   const own = config ? fixedSettings(config, ["plugins", id]).map(({ path }) => variableFor(path)) : [];
+  const connecting = providers.flatMap((provider) => providerVariables(provider.id).map(([name]) => name));
   return [
     `id ${id}`,
+    // The names of a source's tools start with its id and `__`.
+    ...tools.flatMap(({ name }) => (name.includes("__") ? `tool-source ${name.split("__")[0]}` : [])),
     ...names.filter((name) => !name.startsWith("schedule ")),
-    ...[...own, ...Object.values(env)].map((name) => `variable ${name}`),
+    ...[...own, ...connecting, ...Object.values(env)].map((name) => `variable ${name}`),
   ];
 }
 
@@ -106,6 +114,8 @@ export function loadPlugins(plugins: Plugin[]): Loaded[] {
     setUp.set(plugin, loaded);
     const claims = loaded.registrations ? claimsOf(plugin, loaded.registrations) : [];
     const taken = claims.find((claim) => holders.has(claim));
+    // Its config and its storage go by its id, so it keeps that even while it is left out.
+    if (!holders.has(`id ${plugin.id}`)) holders.set(`id ${plugin.id}`, plugin.id);
     if (taken) return { plugin, fault: new PluginError(`The ${taken} is taken by ${holders.get(taken)}.`) };
     for (const claim of claims) holders.set(claim, plugin.id);
     return loaded;

@@ -1,6 +1,6 @@
 import type { ModelTag, Usage } from "./provider.ts";
 
-/** What one plugin may keep. Without an R2 bucket, blobs count as values do, and each may have 1 MB. */
+/** What one plugin may keep. Without an R2 bucket, blobs count as values do. */
 export const STORAGE_LIMITS = {
   keyLength: 256,
   /** Of values and blobs together. */
@@ -8,6 +8,8 @@ export const STORAGE_LIMITS = {
   valueBytes: 100_000,
   allValueBytes: 5_000_000,
   blobBytes: 20_000_000,
+  /** In Base64 it still fits a row. */
+  blobBytesWithoutBucket: 1_000_000,
   allBlobBytes: 200_000_000,
 } as const;
 

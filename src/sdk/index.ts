@@ -23,6 +23,7 @@ export * from "./registrations.ts";
 export * from "./services.ts";
 export * from "./sessions.ts";
 export * from "./settings.ts";
+export * from "./storage-checks.ts";
 export * from "./tasks.ts";
 export * from "./texts.ts";
 export * from "./tool.ts";

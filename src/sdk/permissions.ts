@@ -48,8 +48,12 @@ export interface Permissions {
   storage?: boolean;
 }
 
-/** The values at a path, in which `*` stands for every key. */
-function valuesAt(value: unknown, [key, ...rest]: string[]): unknown[] {
+/**
+ * The values at a path, in which `*` stands for every key.
+ *
+ * @example valuesAt(config, ["servers", "*", "url"])
+ */
+export function valuesAt(value: unknown, [key, ...rest]: string[]): unknown[] {
   if (key === undefined) return [value ?? []].flat();
   if (!(value instanceof Object)) return [];
   const children: unknown[] = key === "*" ? Object.values(value) : [Reflect.get(value, key)];

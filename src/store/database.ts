@@ -27,3 +27,7 @@ export function prepared<Statement>(
 export function driverError(error: unknown): unknown {
   return error instanceof Error && "params" in error && error.cause ? error.cause : error;
 }
+
+export function throwDriverError(error: unknown): never {
+  throw driverError(error);
+}

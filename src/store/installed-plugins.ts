@@ -1,6 +1,6 @@
 import { eq, getTableColumns, sql } from "drizzle-orm";
 import { BucketBlobs } from "./blobs.ts";
-import { type Database, driverError } from "./database.ts";
+import { type Database, driverError, throwDriverError } from "./database.ts";
 import { installedPlugins, pluginReleases } from "./tables/installed-plugins.ts";
 import { settings } from "./tables/settings.ts";
 
@@ -18,7 +18,8 @@ export function readCurrentReleases(database: Database): Promise<Release[]> {
     .select(releaseColumns)
     .from(installedPlugins)
     .innerJoin(pluginReleases, eq(pluginReleases.digest, installedPlugins.current))
-    .orderBy(installedPlugins.id);
+    .orderBy(installedPlugins.id)
+    .catch(throwDriverError);
 }
 
 export async function readInstallations(
@@ -40,7 +41,8 @@ export async function readCode(
     .select({ code: pluginReleases.code })
     .from(pluginReleases)
     .where(eq(pluginReleases.digest, digest))
-    .get();
+    .get()
+    .catch(throwDriverError);
   const bytes = row?.code === null && bucket ? await codeIn(bucket).get(digest) : undefined;
   return bytes ? new TextDecoder().decode(bytes) : (row?.code ?? undefined);
 }

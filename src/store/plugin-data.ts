@@ -68,6 +68,15 @@ export async function deleteDatum(database: Database, slot: Slot): Promise<strin
   return row?.object;
 }
 
+export async function hasPluginData(database: Database, plugin: string): Promise<boolean> {
+  const rows = await database
+    .select({ key: pluginData.key })
+    .from(pluginData)
+    .where(eq(pluginData.plugin, plugin))
+    .limit(1);
+  return rows.length > 0;
+}
+
 /** Deletes all that a plugin has kept. */
 export async function erasePluginData(
   database: Database,

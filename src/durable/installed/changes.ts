@@ -8,7 +8,7 @@ import {
   readCurrentReleases,
   saveInstallation,
 } from "../../store/installed-plugins.ts";
-import { erasePluginData } from "../../store/plugin-data.ts";
+import { erasePluginData, hasPluginData } from "../../store/plugin-data.ts";
 import type { Actor } from "../audit.ts";
 import { freshBot, latestRedact } from "../current-bot.ts";
 import { type Env, supervisor } from "../env.ts";
@@ -31,6 +31,12 @@ export async function checkRelease(env: Env, release: Release): Promise<PluginSe
   const fault = set.loaded.at(-1)?.fault;
   if (fault) throw new InputError(`This plugin cannot be installed. ${explain(fault)}`);
   return set;
+}
+
+/** Whether there are saved settings or data under an id, as a plugin leaves them that is taken out of the config. */
+export async function hasRemains(env: Env, id: string): Promise<boolean> {
+  const { plugins } = (await freshBot(env)).saved.layer;
+  return (isTree(plugins) && Object.hasOwn(plugins, id)) || hasPluginData(openDatabase(env.DB), id);
 }
 
 async function draft(env: Env, set: PluginSet, change: (layer: Tree) => Tree): Promise<Bot> {
@@ -68,12 +74,15 @@ function without(id: string, { plugins, disabledPlugins, failedPlugins, ...rest 
   return { ...rest, ...Object.fromEntries(Object.entries(kept).filter(([, value]) => value !== undefined)) };
 }
 
-/** Its settings and data go too, or the next plugin with its id would get them. One that is now bundled keeps them. */
-export async function removeInstallation(env: Env, id: string, by: Actor): Promise<void> {
-  const isBundled = bundled.loaded.some(({ plugin }) => plugin.id === id);
+/**
+ * Its settings and data go too, or the next plugin with its id would get them. They stay if it is now bundled, and
+ * if it was never in force, since they are then another's.
+ */
+export async function removeInstallation(env: Env, { id, current }: Installation, by: Actor): Promise<void> {
+  const keepsData = current === null || bundled.loaded.some(({ plugin }) => plugin.id === id);
   const set = await pluginsAfter(env, id);
-  const change = (layer: Tree): Tree => (isBundled ? layer : without(id, layer));
-  if (!isBundled) {
+  const change = (layer: Tree): Tree => (keepsData ? layer : without(id, layer));
+  if (!keepsData) {
     // So that a removal which the settings would refuse destroys nothing.
     await draft(env, set, change);
     // Its `stop` runs while there still is code for it.

@@ -9,7 +9,7 @@ import { type Isolate, invoke } from "../../host/installed/isolate.ts";
 import { pluginOf } from "../../host/installed/plugin.ts";
 import { configOf } from "../../host/plugin-context.ts";
 import { digests } from "../../host/registry.ts";
-import { openDatabase } from "../../store/database.ts";
+import { driverError, openDatabase } from "../../store/database.ts";
 import { type Release, readCode, saveConsultation } from "../../store/installed-plugins.ts";
 import type { Env } from "../env.ts";
 import { isolateOf, NO_LOADER } from "./loader.ts";
@@ -85,7 +85,10 @@ async function consult(env: Env, bot: Bot, { plugin, release, isolate }: Install
   await saveConsultation(openDatabase(env.DB), release.digest, {
     consultedFor,
     consultation: JSON.stringify(said),
-  });
+    // It only spares other isolates the question, and the bot must serve while D1 takes no writes.
+  }).catch((error: unknown) =>
+    bot.log.warn("consultation.unsaved", { plugin: plugin.id, error: driverError(error) }),
+  );
   return said;
 }
 

@@ -1,14 +1,14 @@
 import { waitUntil } from "cloudflare:workers";
-import { explain, NahidaError, TimeoutError } from "nahida-sdk";
+import { explain, NahidaError, PluginError, TimeoutError } from "nahida-sdk";
 import { ellipsize } from "../../core/clip.ts";
 import type { Bot } from "../../host/bot.ts";
 import type { Owned } from "../../host/registry.ts";
 import { driverError } from "../../store/database.ts";
 import { type Env, supervisor } from "../env.ts";
 
-/** An error of the SDK's is thrown on purpose, and says nothing against the plugin. */
+/** An error of the SDK's is thrown on purpose, and says nothing against the plugin. These two are the host's. */
 export function isFault(error: unknown): boolean {
-  return error instanceof TimeoutError || !(error instanceof NahidaError);
+  return error instanceof TimeoutError || error instanceof PluginError || !(error instanceof NahidaError);
 }
 
 export function reasonOf(bot: Bot, what: string, error: unknown): string {

@@ -5,12 +5,15 @@ import { SECOND, withTimeout } from "../../core/time.ts";
 import type { Bot } from "../../host/bot.ts";
 import { configOf, pluginContext } from "../../host/plugin-context.ts";
 import type { Owned } from "../../host/registry.ts";
+import { driverError } from "../../store/database.ts";
 import type { Env } from "../env.ts";
 import { surroundingsOf } from "../surroundings.ts";
 import { isFault, reasonOf } from "./faults.ts";
 
-/** They share the 50 fetches of an invocation on the Free plan. */
+/** That one alarm starts. They share the 50 fetches of an invocation on the Free plan. */
 const AT_ONCE = 4;
+/** How long runs are waited for before others that are due get their turn, and at most. */
+const WAIT = { least: SECOND, most: 120 * SECOND };
 const PREFIX = "schedule:";
 
 interface Plan {
@@ -57,6 +60,7 @@ function validTimesOf(bot: Bot, owned: Owned<Schedule>): Times | undefined {
 export class Schedules {
   readonly #env: Env;
   readonly #kv: SyncKvStorage;
+  readonly #running = new Map<string, Promise<void>>();
 
   constructor(env: Env, kv: SyncKvStorage) {
     this.#env = env;
@@ -83,29 +87,51 @@ export class Schedules {
     for (const key of stale.keys()) this.#kv.delete(key);
   }
 
-  /** The earliest first. */
+  /** Those that are not running, the earliest first. */
   #planned(bot: Bot): { owned: Owned<Schedule>; plan: Plan }[] {
     return bot.registry.schedules
       .flatMap((owned) => {
         const plan = this.#kv.get<Plan>(keyOf(owned));
-        return plan ? [{ owned, plan }] : [];
+        return plan && !this.#running.has(keyOf(owned)) ? [{ owned, plan }] : [];
       })
       .sort((a, b) => a.plan.dueAt - b.plan.dueAt);
   }
 
+  /** When the next alarm is needed. A run that is under way needs one to keep the object awake. */
   dueAt(bot: Bot): number {
+    return this.#running.size > 0 ? Date.now() : this.#nextAt(bot);
+  }
+
+  #nextAt(bot: Bot): number {
     return this.#planned(bot)[0]?.plan.dueAt ?? Infinity;
   }
 
-  /** Runs some of those that are due. `fail` hears of one that has failed too often in a row. */
-  async runDue(bot: Bot, fail: (plugin: string, reason: string) => Promise<void>): Promise<void> {
-    const due = this.#planned(bot).filter(({ plan }) => plan.dueAt <= Date.now());
-    await Promise.all(
-      due.slice(0, AT_ONCE).map(async ({ owned, plan }) => {
-        const reason = await this.#run(bot, owned, plan);
-        if (reason) await fail(owned.plugin.id, reason);
-      }),
-    );
+  /**
+   * Starts some of those that are due. It resolves when all runs have ended, or sooner when another is due or it
+   * is `until`, and the next alarm then waits for the rest. `fail` hears of one that has failed too often in a row.
+   */
+  async runDue(
+    bot: Bot,
+    until: number,
+    fail: (plugin: string, reason: string) => Promise<void>,
+  ): Promise<void> {
+    const startedAt = Date.now();
+    const due = this.#planned(bot).filter(({ plan }) => plan.dueAt <= startedAt);
+    for (const { owned, plan } of due.slice(0, AT_ONCE)) {
+      const run = this.#run(bot, owned, plan)
+        .then((reason) => (reason ? fail(owned.plugin.id, reason) : undefined))
+        .catch((error: unknown) => bot.log.error("supervisor.failed", { error: driverError(error) }))
+        .finally(() => this.#running.delete(keyOf(owned)));
+      this.#running.set(keyOf(owned), run);
+    }
+    while (this.#running.size > 0) {
+      const next = Math.min(this.#nextAt(bot), until, startedAt + WAIT.most);
+      const left = Math.max(next, startedAt + WAIT.least) - Date.now();
+      if (left <= 0) return;
+      await withTimeout(left / SECOND, undefined, () => Promise.race(this.#running.values())).catch(
+        () => undefined,
+      );
+    }
   }
 
   async #run(bot: Bot, owned: Owned<Schedule>, plan: Plan): Promise<string | undefined> {

@@ -83,7 +83,8 @@ export class Supervisor {
   async alarm(): Promise<void> {
     this.#isInAlarm = true;
     try {
-      await this.#schedules.runDue(await this.settle(), (id, reason) => this.fail(id, reason));
+      const bot = await this.settle();
+      await this.#schedules.runDue(bot, this.#lifecycles.retryAt(bot), (id, reason) => this.fail(id, reason));
     } finally {
       this.#isInAlarm = false;
     }

@@ -5,6 +5,7 @@ import {
   type Fetch,
   type Language,
   type PluginContext,
+  type Role,
   type Sender,
   type TaskRecord,
   type Tool,
@@ -74,6 +75,8 @@ export class Session {
   readonly feed: WebFeed | undefined;
   /** Set only while an event that was just admitted starts its work, which then needs no second read. */
   #freshStanding: Standing | undefined;
+  /** Of whoever was served last, since this object woke. */
+  #lastRole: Role | undefined;
 
   constructor(env: Env, object: SocketHost & { storage: DurableObjectStorage }, store: Store) {
     this.env = env;
@@ -169,15 +172,22 @@ export class Session {
   async standingOf(sender: Sender, text?: string): Promise<Standing> {
     const fresh = this.#freshStanding;
     const hasRecalled = text === undefined || fresh?.recall.text === text || !fresh?.recall.hasFacts;
-    if (fresh?.sender.id === sender.id && hasRecalled) return fresh;
+    if (fresh?.sender.id === sender.id && hasRecalled) return this.#served(fresh);
     await this.watchdog.allowance.take("query");
-    return readStanding(this.env, this.chat, sender, { session: this, text });
+    return this.#served(await readStanding(this.env, this.chat, sender, { session: this, text }));
+  }
+
+  #served(standing: Standing): Standing {
+    this.#lastRole = standing.caller?.role;
+    return standing;
   }
 
   /** `actor` is the identity of whoever has caused the call. */
   surroundings(bot: Bot, actor?: string): Surroundings {
     const place = { actor, session: this.id, database: () => this.database() };
-    return surroundingsOf(this.env, bot, this.log, (fetch) => this.#counted(fetch), place);
+    const around = surroundingsOf(this.env, bot, this.log, (fetch) => this.#counted(fetch), place);
+    around.mayBeGuests = this.chat.kind === "group" || (this.#lastRole ?? "guest") === "guest";
+    return around;
   }
 
   callChannel<Result>(

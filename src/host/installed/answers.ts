@@ -71,18 +71,15 @@ export const channelEvent = z.discriminatedUnion("type", [
   ...change.options,
 ]) satisfies z.ZodType<ChannelEvent | ChatChange>;
 
-export const commandResult = z
-  .union([
-    z.string(),
-    z.object({
-      markdown: z.string(),
-      buttons: z
-        .array(z.array(z.object({ label: name, command: name })).max(20))
-        .max(100)
-        .optional(),
-    }),
-  ])
-  .optional() satisfies z.ZodType<CommandResult>;
+/** A button runs with the rights of whoever presses it, under any label. So it may run only `ownCommands`. */
+export function commandResult(ownCommands: string[]): z.ZodType<CommandResult> {
+  const command = name.refine(
+    (line) => ownCommands.includes(line.split(/\s/)[0] ?? ""),
+    "a button may run only a command of its own plugin",
+  );
+  const buttons = z.array(z.array(z.object({ label: name, command })).max(20)).max(100);
+  return z.union([z.string(), z.object({ markdown: z.string(), buttons: buttons.optional() })]).optional();
+}
 
 export const verdict = z
   .union([z.object({ markdown: z.string() }), z.object({ veto: name })])

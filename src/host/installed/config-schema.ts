@@ -1,4 +1,4 @@
-import { secret } from "nahida-sdk";
+import { secret, valuesAt } from "nahida-sdk";
 import * as z from "zod";
 import { isTree, type Tree } from "../../core/settings/shape.ts";
 
@@ -52,22 +52,16 @@ export function configSchema(jsonSchema: Tree): z.ZodType {
   return objectSchema({ ...jsonSchema, properties: treeOf(jsonSchema.properties) }, 1);
 }
 
-/** The values at a path in which `*` is any key, as a permission's rule reads them. */
-function valuesAt(value: unknown, [key, ...rest]: string[]): string[] {
-  if (key === undefined) return [value ?? []].flat().map(String);
-  if (!(value instanceof Object)) return [];
-  return (key === "*" ? Object.values(value) : [Reflect.get(value, key)]).flatMap((one) =>
-    valuesAt(one, rest),
-  );
-}
-
 function defaultsAt(given: unknown, path: string[]): string[] {
   if (!isTree(given)) return [];
   const [key, ...rest] = path;
   const properties = Object.entries(treeOf(given.properties));
   const named = properties.filter(([name]) => key === undefined || key === "*" || key === name);
   const children = [...named.map(([, node]) => node), given.additionalProperties, given.items];
-  return [...valuesAt(given.default, path), ...children.flatMap((child) => defaultsAt(child, rest))];
+  return [
+    ...valuesAt(given.default, path).map(String),
+    ...children.flatMap((child) => defaultsAt(child, rest)),
+  ];
 }
 
 /** The values that a setting can have without the owner choosing them. */

@@ -9,6 +9,8 @@ import type { HostContext } from "./door.ts";
 import { type Isolate, invoke, NOTHING } from "./isolate.ts";
 
 const CHARGE_SECONDS = 5;
+/** `/stop` and approvals wait behind such a command. */
+const IMMEDIATE_SECONDS = 5;
 
 /** Makes a handler of one registration, which like the real one takes its context last. */
 export type Remote = <Result>(
@@ -76,8 +78,15 @@ export function pluginOf(declaration: Declaration, isolate: Isolate, said: Said)
     each("tools", tools, (tool, remote, index) =>
       bot.registerTool(toolOf(tool, remote, (config) => said(config)?.tools[index] ?? true)),
     );
-    each("commands", commands, (command, remote) =>
-      bot.registerCommand({ ...command, run: remote("run", answers.commandResult) }),
+    const result = answers.commandResult(commands.flatMap(({ name, aliases = [] }) => [name, ...aliases]));
+    each("commands", commands, ({ timeoutSeconds, ...command }, remote) =>
+      bot.registerCommand({
+        ...command,
+        timeoutSeconds: command.immediate
+          ? Math.min(timeoutSeconds ?? Infinity, IMMEDIATE_SECONDS)
+          : timeoutSeconds,
+        run: remote("run", result),
+      }),
     );
     each("channels", channels, (channel, remote, index) =>
       bot.registerChannel(channelOf(channel, remote, (config) => said(config)?.channels[index])),

@@ -6,6 +6,7 @@ export default definePlugin({
   id: "browser",
   name: "Browser",
   version: "1.0.0",
+  builtIn: true,
   permissions: { services: ["nodes", "session", "archive", "sending"] },
   setup(bot) {
     bot.registerTool(browserTool);

@@ -81,7 +81,7 @@ export function surroundingsOf<Config>(
     return options.fetch?.(request) ?? notGiven(`fetch, to answer ${url}`);
   };
 
-  const storage = memoryStorage();
+  const storage = memoryStorage(plugin.id);
   const sentKeys = new Set<string>();
   const facilities: Facilities = {
     ...storage,

@@ -7,7 +7,7 @@ import { DONE } from "../../api/shapes.ts";
 import { withTimeout } from "../../core/time.ts";
 import { audit } from "../../durable/audit.ts";
 import type { Env } from "../../durable/env.ts";
-import { checkRelease, putInForce, removeInstallation } from "../../durable/installed/changes.ts";
+import { checkRelease, hasRemains, putInForce, removeInstallation } from "../../durable/installed/changes.ts";
 import { isolateOf, NO_LOADER } from "../../durable/installed/loader.ts";
 import { declarationOf } from "../../durable/installed/plugins.ts";
 import { recentLines } from "../../durable/installed/recent-lines.ts";
@@ -52,25 +52,32 @@ function change<Result>(
   });
 }
 
-function showRelease(release: Release, inForce: Release | undefined): ShownRelease {
+async function showRelease(env: Env, release: Release, inForce: Release | undefined): Promise<ShownRelease> {
   const declaration = declarationOf(release);
   const { id, name, version, description } = declaration.manifest;
   const { digest, bytes, uploadedAt } = release;
   const permissions = grantsOf(declaration);
   const granted = inForce ? grantsOf(declarationOf(inForce)) : [];
   const ungranted = permissions.filter((line) => !granted.includes(line));
+  // Any package can claim the id of a plugin that has gone.
+  if (!inForce && (await hasRemains(env, id)))
+    ungranted.push(`the settings and data of an earlier plugin ${id}`);
   return { id, name, version, description, digest, bytes, uploadedAt, permissions, ungranted };
 }
 
-function show({ id, current, previous, uploaded }: Installation, releases: Release[]): Shown {
+async function show(
+  env: Env,
+  { id, current, previous, uploaded }: Installation,
+  releases: Release[],
+): Promise<Shown> {
   const find = (digest: string | null): Release | undefined => releases.find((one) => one.digest === digest);
-  const shown = (release: Release | undefined): ShownRelease | undefined =>
-    release && showRelease(release, find(current));
+  const shown = async (release: Release | undefined): Promise<ShownRelease | undefined> =>
+    release && showRelease(env, release, find(current));
   return {
     id,
-    current: shown(find(current)),
-    previous: shown(find(previous)),
-    uploaded: shown(find(uploaded)),
+    current: await shown(find(current)),
+    previous: await shown(find(previous)),
+    uploaded: await shown(find(uploaded)),
   };
 }
 
@@ -122,7 +129,11 @@ async function upload(env: Env, code: Uint8Array): Promise<Shown & { uploaded: S
   await checkRelease(env, release);
   await addRelease(database, env.BLOBS, { id, release, code });
   const inForce = releases.find((one) => one.digest === before?.current);
-  return { id, ...(before && show(before, releases)), uploaded: showRelease(release, inForce) };
+  return {
+    id,
+    ...(before && (await show(env, before, releases))),
+    uploaded: await showRelease(env, release, inForce),
+  };
 }
 
 async function grantAndServe(
@@ -137,7 +148,7 @@ async function grantAndServe(
     releases.find((one) => one.digest === digest),
   );
   if (!release) return notFound("release", "`nahida plugin list` shows those that are kept.");
-  const { digest, version, ungranted } = showRelease(release, inForce);
+  const { digest, version, ungranted } = await showRelease(env, release, inForce);
   const missing = ungranted.filter((line) => !grant.includes(line));
   if (missing.length > 0)
     throw new HttpError(
@@ -159,16 +170,13 @@ async function grantAndServe(
     subject: id,
     detail: { version, digest, granted: ungranted.join("; ") },
   });
-  return { ...show(next, releases), current: showRelease(release, release) };
+  return { ...(await show(env, next, releases)), current: await showRelease(env, release, release) };
 }
 
 export const INSTALLED_PLUGINS = [
   handle(routes.listInstalledPlugins, async (paging, { env }) => {
     const { installations, releases } = await readInstallations(await databaseOf(env));
-    return slice(
-      installations.map((one) => show(one, releases)),
-      paging,
-    );
+    return slice(await Promise.all(installations.map((one) => show(env, one, releases))), paging);
   }),
   handle(routes.uploadPlugin, async (_, call) => {
     const { env, request } = call;
@@ -199,8 +207,7 @@ export const INSTALLED_PLUGINS = [
   handle(routes.removePlugin, (_, call) =>
     change(call, async () => {
       const { env, params } = call;
-      await read(env, params.id);
-      await removeInstallation(env, params.id, ADMIN);
+      await removeInstallation(env, (await read(env, params.id)).installation, ADMIN);
       recentLines.delete(params.id);
       await audit(env, { ...ADMIN, event: "plugin.removed", subject: params.id });
       return DONE;

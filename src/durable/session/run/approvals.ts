@@ -73,7 +73,11 @@ export async function requestApproval(
   return { code, open };
 }
 
-export function approvalService(session: Session, { bot, caller }: Admitted): ApprovalService {
+export function approvalService(
+  session: Session,
+  { bot, caller }: Admitted,
+  isSuspect: () => boolean,
+): ApprovalService {
   const { env, chat } = session;
   const onlyHere = chat.kind === "group" ? session.id : undefined;
   const describe = ({ code, kind, subject, label }: RequestRow): ApprovalRequest => ({
@@ -113,6 +117,7 @@ export function approvalService(session: Session, { bot, caller }: Admitted): Ap
     },
     async decide(typed, choice) {
       requireOwner();
+      if (isSuspect()) throw new PermissionDenied("After outside text, deciding needs an owner's approval.");
       const request = await findRequest(await session.database(), normalizeCode(typed));
       const isInReach = request && (!onlyHere || (request.kind === "call" && request.subject === onlyHere));
       if (!isInReach || !(await settle(request, choice))) return undefined;

@@ -74,7 +74,8 @@ async function outcomeEntry(run: LiveRun, { code, tool, outcome }: OutcomeItem):
       return note(isError ? "has failed:" : "has ended with this result:", text);
     }
     case "finished":
-      run.session.taint(run.standing.bot.tools.get(tool)?.item.untrusted ?? false);
+      // Nothing vouches for the result of a tool that has gone since.
+      run.session.taint((run.standing.bot.tools.get(tool)?.item ?? { untrusted: true }).untrusted ?? false);
       return note(
         "has ended with this result:",
         await forHistory(run.session, run.standing.bot, outcome.result),

@@ -61,7 +61,7 @@ export function callContext(
     workspace: workspaceOf(session, standing, { isApproved, isSuspect }),
     session: sessionService(session, standing, signal),
     models: { list: async () => bot.models.models.filter(canChat).map((model) => model.spec) },
-    approvals: approvalService(session, standing),
+    approvals: approvalService(session, standing, isSuspect),
     archive: {
       readText: (id, offset) => readText(session, id, offset),
       describeImage: (id, question) => describeImage(session, standing, { id, question }, signal),
@@ -82,7 +82,7 @@ export function callContext(
     usage: usageService(session, standing),
     sending: sendingService(session, standing, { signal, isSuspect, beforeSending }),
     group: groupService(session, standing),
-    people: peopleService(session, standing),
+    people: peopleService(session, standing, isSuspect),
     memory: memoryService(session, standing, { plugin, isSuspect }),
     jobs: jobService(session, standing, { isSuspect, taint: () => session.taint() }),
     agents: agentService(session, standing, signal),

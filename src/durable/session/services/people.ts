@@ -52,9 +52,17 @@ export function groupService(session: Session, { caller, group }: Admitted): Gro
   };
 }
 
-export function peopleService(session: Session, { bot, caller }: Admitted): PeopleService {
+export function peopleService(
+  session: Session,
+  { bot, caller }: Admitted,
+  isSuspect: () => boolean,
+): PeopleService {
   function requireOwner(): void {
     if (caller.role !== "owner") throw new PermissionDenied("Only an owner manages people.");
+  }
+  function requireOwnWord(): void {
+    requireOwner();
+    if (isSuspect()) throw new PermissionDenied("After outside text, this needs an owner's approval.");
   }
   function requirePrivate(): void {
     if (session.chat.kind !== "private") throw new InputError("This works in a private chat only.");
@@ -66,7 +74,7 @@ export function peopleService(session: Session, { bot, caller }: Admitted): Peop
       return listPeople(await session.database(), MAX_LISTED);
     },
     async setRole(identity, role) {
-      requireOwner();
+      requireOwnWord();
       requireIdentity(bot, identity);
       const identities = await identitiesOf(await session.database(), identity);
       // This is what keeps a bot from ever being left with no owner.
@@ -77,12 +85,14 @@ export function peopleService(session: Session, { bot, caller }: Admitted): Peop
       return roleOf(bot.settings, { identities: [identity, identities[0]], stored: role ? [role] : [] });
     },
     async unban(identity) {
-      requireOwner();
+      requireOwnWord();
       const identities = await identitiesOf(await session.database(), identity);
       return liftBan(await session.database(), identities);
     },
     async linkCode() {
       requirePrivate();
+      // The code hands over the caller's role.
+      if (caller.role === "owner") requireOwnWord();
       const code = newSecretCode();
       const hash = await hashOfCode(bot.secretKey, { purpose: "link", code });
       await openCode(await session.database(), {
@@ -99,7 +109,7 @@ export function peopleService(session: Session, { bot, caller }: Admitted): Peop
     },
     async erase(identity = caller.identity) {
       requirePrivate();
-      if (identity !== caller.identity) requireOwner();
+      if (identity !== caller.identity) requireOwnWord();
       requireIdentity(bot, identity);
       await system(session.env).erase(identity);
     },
