@@ -76,7 +76,7 @@ function withLifecycle(id) {
     bot.registerSchedule({
       name: "tick",
       when: { config: "when" },
-      timeoutSeconds: 1,
+      timeoutSeconds: id === "top" ? 120 : 1,
       run: ({ at }, context) => tell(`${id} tick`, at, context),
     });
   };

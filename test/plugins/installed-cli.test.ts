@@ -1,26 +1,9 @@
-import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
-import { expect, onTestFinished, test } from "vitest";
+import { existsSync, mkdirSync, readFileSync } from "node:fs";
+import { expect, test } from "vitest";
 import { withPlugin } from "../../src/cli/plugin/config-file.ts";
-import { ADMIN_TOKEN, startBot } from "../bot/harness.ts";
-import { Sandbox } from "../cli/launch.ts";
-import { installScaffold, run } from "../sdk/author.ts";
+import { startBot } from "../bot/harness.ts";
+import { run, workplace } from "../sdk/author.ts";
 import { sourceOf } from "./installed/harness.ts";
-
-/** A folder outside the checkout, from which `nahida plugin` is run. */
-function workplace(bot) {
-  const sandbox = new Sandbox();
-  onTestFinished(() => sandbox[Symbol.asyncDispose]());
-  const variables = { NAHIDA_ADMIN_TOKEN: ADMIN_TOKEN, npm_config_offline: "true" };
-  const launch = (...args) =>
-    sandbox.nahida(["plugin", ...args, ...(bot ? ["--url", bot.runtime.url] : [])], variables);
-  async function plugin(...args) {
-    const launched = launch(...args, "--json");
-    const { code, stdout } = await launched.ended;
-    return { code, ...JSON.parse(stdout), output: launched.output() };
-  }
-  return { sandbox, launch, plugin };
-}
 
 /** An npm package whose install script would leave a file behind. */
 async function packed(sandbox, name, source) {
@@ -32,7 +15,7 @@ async function packed(sandbox, name, source) {
     JSON.stringify({ ...manifest, peerDependencies: { "nahida-sdk": "*" } }),
   );
   sandbox.write(`${name}/main.js`, source);
-  await run(sandbox.folder, `npm pack ./${name}`);
+  await run(sandbox.folder, `tar -czf ${name}-1.0.0.tgz ${name}`);
   return `${name}-1.0.0.tgz`;
 }
 
@@ -41,39 +24,6 @@ const pong = {
   permissions: { network: ["pong.example"] },
   setup: 'bot.registerCommand({ name: "pong", description: "Pong.", run: () => "Ping." });',
 };
-
-test("a scaffolded plugin passes its test, is installed, answers in chat and reloads on save", {
-  timeout: 90_000,
-}, async () => {
-  const bot = await startBot();
-  const { sandbox, launch, plugin } = workplace(bot);
-  expect((await sandbox.nahida(["plugin", "new", "tea-time"]).ended).code).toBe(0);
-  const folder = sandbox.path("tea-time");
-  await installScaffold(folder);
-  expect(await run(folder, "npm test")).toMatch(/pass 2\n. fail 0/);
-
-  expect(await plugin("add", "tea-time")).toMatchObject({ code: 0, id: "tea-time", state: "enabled" });
-  expect(await bot.ask("/tea_time Ada")).toBe("Hello, Ada!");
-  expect(await bot.ask([["tea_time_greet", { name: "Bo" }]])).toBe("results: Hello, Bo!");
-
-  const dev = launch("dev", "tea-time");
-  await dev.printed(/Loaded tea-time/);
-  const file = join(folder, "index.ts");
-  const source = readFileSync(file, "utf8");
-  writeFileSync(file, `${source}\n}`);
-  await dev.printed(/Unexpected "}"/);
-  writeFileSync(
-    file,
-    source.replace("caller }) => `", 'caller }) => console.log("greeting", args) ?? `Oh. '),
-  );
-  await dev.printed(/Unexpected.*Loaded/s);
-  expect(await bot.ask("/tea_time Ada")).toBe("Oh. Hello, Ada!");
-  await dev.printed(/INFO console .*"greeting","Ada"/);
-  await dev.signalAll("SIGINT");
-
-  expect(await plugin("rollback", "tea-time")).toMatchObject({ code: 0 });
-  expect(await bot.ask("/tea_time Ada")).toBe("Hello, Ada!");
-});
 
 test("a package is installed without its scripts once its permissions are granted, and then managed", {
   timeout: 90_000,

@@ -2,6 +2,7 @@ import { expect, test } from "vitest";
 import { disablePlugin, enablePlugin } from "../../src/api/routes/plugins.ts";
 import { until } from "../bot/harness.ts";
 import { startWith } from "./harness.ts";
+import { forged, upload } from "./installed/harness.ts";
 
 /** Waits for these starts and stops, and no others, and forgets them. */
 async function hooksWere(bot, ...expected) {
@@ -55,6 +56,8 @@ test("a plugin that is malformed or takes another's name is left out, and owners
     ["orphan", "waiting", "It needs the plugin absent"],
   ])
     expect(await bot.plugin(id)).toMatchObject({ state, reason: expect.stringContaining(reason) });
+  for (const id of ["thrower", "shadow"])
+    await expect(upload(bot, forged({ manifest: { id } }))).rejects.toThrow(`The id ${id} is taken`);
   expect(await bot.ask("/help")).toContain("/plugins");
   expect(await bot.ask("/plugins")).toContain("thrower 1.0.0: in error. It has a bug.");
   expect(await bot.ask("/plugins show able")).toContain("secrets ABLE_KEY");
@@ -94,8 +97,11 @@ test("a handler that keeps throwing or hanging puts its plugin in error, but not
   const bot = await startWith(["able", "ears"], { settings: { supervision } });
   bot.probe.respond = ({ name }) => (name === "able tool" ? "throw" : "");
   await bot.ask([["able"], ["able"], ["able"]], { from: 2 });
-  await bot.ask("stall", { from: 2 });
-  await bot.ask("stall", { from: 2 });
+  for (const where of [{}, {}, { chat: -5 }, { chat: -5 }]) await bot.ask("stall", { from: 2, ...where });
+  expect(await bot.ask("mark", { from: 2 })).toBe("echo: <1><2>");
+  expect(await bot.plugin("ears")).toMatchObject({ state: "enabled" });
+  await bot.ask("stall");
+  await bot.ask("stall");
   await bot.reaches("ears", "error");
   expect(await bot.ask("mark", { from: 2 })).toBe("echo: mark");
   expect(await bot.plugin("able")).toMatchObject({ state: "enabled" });
@@ -112,7 +118,7 @@ test("a schedule runs once for each due time, across a restart, and not while it
     jobs: { minIntervalSeconds: 1 },
     supervision: { faultsInARow: 1, cooldownSeconds: 3600 },
   };
-  const bot = await startWith(["base"], { settings });
+  const bot = await startWith(["base", "top"], { settings });
   await bot.change({ plugins: { base: { when: "every 1s" } } });
   await until(() => expect(bot.told("base tick").length).toBeGreaterThan(0));
   await bot.restart();
@@ -121,6 +127,14 @@ test("a schedule runs once for each due time, across a restart, and not while it
   const times = bot.told("base tick");
   expect(new Set(times).size).toBe(times.length);
   expect(times.map((at) => (at - times[0]) % 1000)).toEqual(times.map(() => 0));
+
+  // Its dependent's hangs for the rest of the test, and holds up no other.
+  bot.probe.respond = ({ name }) => (name === "top tick" ? "hang" : "");
+  await bot.change({ plugins: { top: { when: "every 1s" } } });
+  await until(() => expect(bot.told("top tick")).toHaveLength(1));
+  const soFar = bot.told("base tick").length;
+  await until(() => expect(bot.told("base tick").length).toBeGreaterThan(soFar + 1));
+  expect(bot.told("top tick")).toHaveLength(1);
 
   bot.probe.respond = ({ name }) => (name === "base tick" ? "hang" : "");
   await bot.reaches("base", "error");

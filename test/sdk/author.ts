@@ -3,8 +3,10 @@ import { exec } from "node:child_process";
 import { readFileSync, writeFileSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
 import { promisify } from "node:util";
-import { expect } from "vitest";
+import { expect, onTestFinished } from "vitest";
 import { PACKAGE_ROOT } from "../../src/cli/project.ts";
+import { ADMIN_TOKEN } from "../bot/harness.ts";
+import { Sandbox } from "../cli/launch.ts";
 
 /** The Node that started npm, which may be as old as 20. The tests themselves run on the pinned one. */
 const NODE = process.env.npm_node_execpath ?? process.execPath;
@@ -41,4 +43,19 @@ export async function installScaffold(folder) {
   }
   writeFileSync(join(folder, "package.json"), JSON.stringify(manifest));
   await run(folder, "npm install --ignore-scripts --no-audit --no-fund");
+}
+
+/** A folder outside the checkout, from which `nahida plugin` is run. */
+export function workplace(bot) {
+  const sandbox = new Sandbox();
+  onTestFinished(() => sandbox[Symbol.asyncDispose]());
+  const variables = { NAHIDA_ADMIN_TOKEN: ADMIN_TOKEN, npm_config_offline: "true" };
+  const launch = (...args) =>
+    sandbox.nahida(["plugin", ...args, ...(bot ? ["--url", bot.runtime.url] : [])], variables);
+  async function plugin(...args) {
+    const launched = launch(...args, "--json");
+    const { code, stdout } = await launched.ended;
+    return { code, ...JSON.parse(stdout), output: launched.output() };
+  }
+  return { sandbox, launch, plugin };
 }

@@ -1,4 +1,4 @@
 import { startBot } from "../bot/harness.ts";
 import { testExamples } from "./examples.ts";
 
-testExamples("bundled", (_, variables) => startBot({ project: "sdk", variables }));
+testExamples("bundled", (variables) => startBot({ project: "sdk", variables }));

@@ -2,30 +2,31 @@ import {
   cpSync,
   existsSync,
   mkdirSync,
-  mkdtempSync,
   readdirSync,
   readFileSync,
   realpathSync,
-  rmSync,
   writeFileSync,
 } from "node:fs";
-import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { SDK_VERSION } from "nahida-sdk";
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { scaffoldPlugin } from "../../src/cli/plugin/new.ts";
 import { PACKAGE_ROOT } from "../../src/cli/project.ts";
-import { installScaffold, readJson, run } from "./author.ts";
+import { startBot } from "../bot/harness.ts";
+import { Sandbox } from "../cli/launch.ts";
+import { installScaffold, readJson, run, workplace } from "./author.ts";
 import { EXAMPLES } from "./examples.ts";
 
-const home = realpathSync(mkdtempSync(join(tmpdir(), "nahida-author-")));
+const sandbox = new Sandbox({ empty: true });
+const home = sandbox.folder;
 const folder = join(home, "我的 plugins", "nahida-plugin-tea-time");
 
 beforeAll(async () => {
-  expect(await scaffoldPlugin(folder)).toEqual({ id: "tea-time", path: folder });
+  const { stdout } = await sandbox.nahida(["plugin", "new", folder, "--json"]).ended;
+  expect(JSON.parse(stdout)).toEqual({ id: "tea-time", path: folder });
   await installScaffold(folder);
 });
-afterAll(() => rmSync(home, { recursive: true, force: true }));
+afterAll(() => sandbox[Symbol.asyncDispose]());
 
 test("the SDK installs alone, as JavaScript with types", () => {
   const sdk = join(folder, "node_modules/nahida-sdk");
@@ -42,9 +43,34 @@ test("it runs with no loader", async () => {
   expect(await run(folder, "node readme.mjs")).toBe("Pong.\n");
 });
 
-test("a new plugin passes its own test", async () => {
-  expect(await run(folder, "npm test")).toMatch(/pass 2\n/);
-  expect(readFileSync(join(folder, "index.ts"), "utf8")).toContain('name: "tea_time_greet"');
+test("a scaffolded plugin passes its test, is installed, answers in chat and reloads on save", {
+  timeout: 90_000,
+}, async () => {
+  const [bot, tested] = await Promise.all([startBot(), run(folder, "npm test")]);
+  expect(tested).toMatch(/pass 2\n. fail 0/);
+  const { launch, plugin } = workplace(bot);
+  expect(await plugin("add", folder)).toMatchObject({ code: 0, id: "tea-time", state: "enabled" });
+  expect(await bot.ask("/tea_time Ada")).toBe("Hello, Ada!");
+  expect(await bot.ask([["tea_time_greet", { name: "Bo" }]])).toBe("results: Hello, Bo!");
+
+  const dev = launch("dev", folder);
+  await dev.printed(/Loaded tea-time/);
+  const file = join(folder, "index.ts");
+  const source = readFileSync(file, "utf8");
+  onTestFinished(() => writeFileSync(file, source));
+  writeFileSync(file, `${source}\n}`);
+  await dev.printed(/Unexpected "}"/);
+  writeFileSync(
+    file,
+    source.replace("caller }) => `", 'caller }) => console.log("greeting", args) ?? `Oh. '),
+  );
+  await dev.printed(/Unexpected.*Loaded/s);
+  expect(await bot.ask("/tea_time Ada")).toBe("Oh. Hello, Ada!");
+  await dev.printed(/INFO console .*"greeting","Ada"/);
+  await dev.signalAll("SIGINT");
+
+  expect(await plugin("rollback", "tea-time")).toMatchObject({ code: 0 });
+  expect(await bot.ask("/tea_time Ada")).toBe("Hello, Ada!");
 });
 
 test("the packed types accept a new plugin, and catch a mistake", async () => {
@@ -58,8 +84,9 @@ test("each example passes its unit test against the packed SDK", async () => {
   const examples = join(PACKAGE_ROOT, "examples");
   expect(readdirSync(examples).filter((name) => !name.includes("."))).toEqual(EXAMPLES.toSorted());
   for (const name of EXAMPLES) cpSync(join(examples, name), join(folder, name), { recursive: true });
-  const files = EXAMPLES.map((name) => `${name}/index.test.ts`).join(" ");
-  expect(await run(folder, `node --import tsx --test ${files}`)).toMatch(/pass [1-9]\d*\n. fail 0/);
+  const imports = EXAMPLES.map((name) => `import "./${name}/index.test.ts";`);
+  writeFileSync(join(folder, "examples.mjs"), imports.join("\n"));
+  expect(await run(folder, "node --import tsx examples.mjs")).toMatch(/pass [1-9]\d*\n. fail 0/);
 });
 
 test("the tutorial's plugin passes the tutorial's test, and needs the permission that it is said to", async () => {
