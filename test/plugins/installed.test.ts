@@ -304,7 +304,7 @@ test("nothing that an isolate says of itself, or hands over, goes beyond what wa
   expect(await offer("role telegram:9 owner")).not.toContain("Go on?");
 });
 
-test("an installed channel downloads through its isolate, and speaks for no other channel", async () => {
+test("an installed channel downloads, previews, sends files and polls, and speaks for no other channel", async () => {
   const platform = await serve(({ url }, response) =>
     response.end(url === "/file" ? "Words in a file." : "parcel"),
   );
@@ -388,7 +388,7 @@ test("an installed channel downloads through its isolate, and speaks for no othe
   bot.model.respond(obedient);
   const calls = [
     ["workspace_write", { path: "b.txt", content: "four" }],
-    ["send_local_attachment", { path: "b.txt" }],
+    ["send_file", { path: "b.txt" }],
   ];
   await post("pipe", "ada", { key: "3", text: JSON.stringify(calls) });
   await until(() => expect(bot.model.requests.at(-1).messages.at(-1).text).toContain("parcel"));
