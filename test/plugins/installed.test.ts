@@ -394,7 +394,11 @@ test("an installed channel downloads, previews, sends files and polls, and speak
   await until(() => expect(bot.model.requests.at(-1).messages.at(-1).text).toContain("parcel"));
   expect(platform.paths).toContain("/upload/b.txt/4");
 
+  await bot.settled("pipe:ada");
+  await bot.restart({ PIPE_TOKEN: undefined });
+  platform.paths.length = 0;
   expect(await bot.api("POST", "/channels/pipe/poll", { cursor: "4" })).toMatchObject({ cursor: "4+" });
+  await until(() => expect(platform.paths).toEqual(["/to/ada"]));
 });
 
 test("a bot with no Worker Loader says how else to add a plugin", async () => {
