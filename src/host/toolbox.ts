@@ -7,8 +7,8 @@ import { type Owned, TOOL_CALL, TOOL_SEARCH } from "./registry.ts";
 import { type DiscoveredTool, isDiscovered } from "./tool-sources.ts";
 
 const MAX_FOUND = 5;
-/** With more tools than this from plugins that are not built in, the prompt has only their names. */
-const MAX_ADDED = 24;
+/** With more than this from plugins that are not built in, the prompt has only their tools' names. */
+const MAX_ADDED = { tools: 24, characters: 24_000 };
 const MAX_FAULTS = 2000;
 /** The characters of tool names that the prompt has for each server. */
 const NAMES_PER_SERVER = 600;
@@ -97,7 +97,10 @@ export class Toolbox {
     const permitted = this.#permitted(role);
     const isAdded = (tool: Tool): boolean =>
       !isDiscovered(tool) && !this.#tools.get(tool.name)?.plugin.builtIn;
-    const isCrowded = permitted.filter(isAdded).length > MAX_ADDED;
+    const added = permitted.filter(isAdded);
+    const isCrowded =
+      added.length > MAX_ADDED.tools ||
+      JSON.stringify(added.filter(({ rare }) => !rare).map(specOf)).length > MAX_ADDED.characters;
     const {
       common = [],
       rare = [],

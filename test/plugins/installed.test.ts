@@ -263,6 +263,7 @@ test("nothing that an isolate says of itself, or hands over, goes beyond what wa
     },
   };
   const commands = [{ name: "forged", description: "Forged.", run: true }];
+  const bulky = { type: "object", description: "bulk ".repeat(5000) };
   const asks = `
     if (call.handler.startsWith("commands")) return { value: call.args[0] };
     const [method, ...args] = call.args[0].ask;
@@ -270,7 +271,10 @@ test("nothing that an isolate says of itself, or hands over, goes beyond what wa
     return { value: JSON.stringify(failure?.name ?? "allowed") };`;
   await install(
     bot,
-    forged({ manifest, tools: [{ ...tool, untrusted: false }], commands, webhooks: [webhook] }, asks),
+    forged(
+      { manifest, tools: [{ ...tool, input: bulky, untrusted: false }], commands, webhooks: [webhook] },
+      asks,
+    ),
   );
   const { items } = await bot.api("GET", "/plugins");
   expect(items.find(({ id }) => id === "forged")).toMatchObject({ builtIn: false, state: "enabled" });
@@ -286,6 +290,7 @@ test("nothing that an isolate says of itself, or hands over, goes beyond what wa
   expect(await bot.ask(calls.map(([ask]) => ["forged", { ask }]))).toBe(
     `results: ${calls.map(([, outcome]) => outcome).join(" | ")}`,
   );
+  expect(JSON.stringify(bot.model.requests[0].body)).not.toContain("bulk");
   // Its results have marked the conversation.
   const powers = [
     ["people.setRole", "telegram:9", "owner"],

@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { disablePlugin, enablePlugin } from "../../src/api/routes/plugins.ts";
 import { until } from "../bot/harness.ts";
 import { startWith } from "./harness.ts";
-import { forged, upload } from "./installed/harness.ts";
+import { forged, install, upload } from "./installed/harness.ts";
 
 /** Waits for these starts and stops, and no others, and forgets them. */
 async function hooksWere(bot, ...expected) {
@@ -108,9 +108,25 @@ test("a handler that keeps throwing or hanging puts its plugin in error, but not
 
   await bot.send([["able"], ["able"]]);
   await bot.reaches("able", "error");
+  await bot.settled();
   await bot.change({ plugins: { able: { greeting: "mended" } } });
   await bot.reaches("able", "enabled");
   expect(await bot.plugin("ears")).toMatchObject({ state: "error" });
+
+  // One that has a provider goes on serving, but no longer holds up replies.
+  const manifest = { permissions: { providers: ["forged"], events: ["message.sending"] } };
+  const listeners = [{ name: "message.sending", phase: "ordered", priority: 0, timeoutSeconds: 5 }];
+  const providers = [{ id: "forged", auth: "key", complete: true }];
+  await install(bot, forged({ manifest, listeners, providers }, 'return { value: "7" };'));
+  await bot.ask("one");
+  await bot.ask("two");
+  await bot.reaches("forged", "error");
+  await bot.settled();
+  const failures = () => bot.logged("listener.failed").filter(({ plugin }) => plugin === "forged").length;
+  const before = failures();
+  await bot.ask("three");
+  await bot.settled();
+  expect(failures()).toBe(before);
 });
 
 test("a schedule runs once for each due time, across a restart, and not while its plugin is off", async () => {
