@@ -8,6 +8,7 @@ import { expect, onTestFinished, vi } from "vitest";
 import { buildWorker } from "../../src/cli/build.ts";
 import { startRuntime, WORKER_NAME } from "../../src/cli/runtime.ts";
 import { readWranglerConfig } from "../../src/cli/wrangler-config.ts";
+import { withWatchedImports } from "../limits/imports.ts";
 import { startModelServer } from "../servers/model.ts";
 import { startTelegramServer } from "../servers/telegram.ts";
 
@@ -68,7 +69,7 @@ export async function fakeModel(options = {}) {
 
 /**
  * The built bot on workerd, between a fake Telegram and a fake model. It ends with the test, which fails if
- * either fake had to refuse a request, unless `strict` is off.
+ * the bot went past a limit of Cloudflare's or, unless `strict` is off, if either fake had to refuse a request.
  */
 export async function startBot({
   variables = {},
@@ -77,8 +78,8 @@ export async function startBot({
   standard = false,
   /** A folder beside this one with a nahida.config.ts of its own. */
   project = "bot",
-  /** A main module that wraps the bot's. */
-  entry,
+  /** A main module that wraps the bot's. The default holds it to the Free plan's limits. */
+  entry = join(ROOT, "test/limits/worker.ts"),
   bucket = false,
   loader = true,
   rateLimits = false,
@@ -116,7 +117,7 @@ export async function startBot({
   };
   const launch = (port = 0) =>
     startRuntime({
-      bundle,
+      bundle: withWatchedImports(bundle),
       dataDir,
       port,
       variables: JSON.parse(JSON.stringify(given)),
@@ -132,6 +133,7 @@ export async function startBot({
     await telegram.close();
     rmSync(dataDir, { recursive: true, force: true });
     if (task.result?.state === "fail") console.log(logs.slice(-30).join("\n"));
+    expect(bot.logged("limit.exceeded")).toEqual([]);
     if (strict) expect([...model.rejections, ...telegram.rejections]).toEqual([]);
   });
 

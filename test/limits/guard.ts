@@ -5,7 +5,7 @@ import { checkAtRest } from "./timers.ts";
 import { each, wrap } from "./wrap.ts";
 
 /** What a Worker's handler may load in its 10 ms: the node, which is one string, and what takes the Paid plan. */
-const LIGHT_MODULES = /^\.\/(nahida_node|node|plugins)-/;
+const LIGHT_MODULES = /^\.\/(node|plugins)-/;
 
 async function fetched(call) {
   spend("fetches");

@@ -9,7 +9,9 @@ let lastNumber = 0;
 /** The harness fails the test on this line, even if the bot catches the error. */
 export function violation(what, invocation = running.getStore(), origin = undefined) {
   const error = new Error(`${invocation?.name ?? "Code outside any invocation"}: ${what}`);
-  console.error(JSON.stringify({ event: "limit.exceeded", what: error.message, stack: (origin ?? error).stack }));
+  console.error(
+    JSON.stringify({ event: "limit.exceeded", what: error.message, stack: (origin ?? error).stack }),
+  );
   return error;
 }
 
