@@ -16,6 +16,7 @@ import { recall } from "./recall.ts";
 import { recovery } from "./recovery.ts";
 import { firstReply, speed } from "./speed.ts";
 import { agents, idleWeek, jobs } from "./work.ts";
+import { workerCpu } from "./worker-cpu.ts";
 
 const BESIDE_FLOOR = { base: "Floor", bot: "Nahida" };
 
@@ -31,6 +32,7 @@ const CASES: Record<string, (rounds: number) => Promise<string>> = {
   idle: async () => table({ base: "Free, a day", bot: "Used" }, await idleWeek()),
   markdown: async (rounds) => table({ base: "At 10 KB", bot: "At 100 KB" }, await markdown(rounds)),
   isolate: async (rounds) => table({ base: "Limit (MB)", bot: "Peak (MB)" }, await isolate(rounds)),
+  cpu: async (rounds) => table({ base: "Limit (ms)", bot: "CPU (ms)" }, await workerCpu(rounds)),
   nodes: async (rounds) => table({ base: "Direct", bot: "Through a node" }, await nodes(rounds)),
   plugins: async (rounds) => table({ base: "Built-in plugins", bot: "And 50 more" }, await plugins(rounds)),
   api: async (rounds) => table({ base: "Limit (ms)", bot: "Median (ms)" }, await apiLists(rounds)),
