@@ -21,7 +21,12 @@ export async function startInProcess(
 ): Promise<Target & { bundle: Bundle; runtime: Runtime }> {
   const world = stack.use(await startWorld());
   const sandbox = stack.use(new Sandbox());
-  const bundle = await buildWorker({ ...projectAt(sandbox.folder), entry, ...(config && { config }) });
+  const bundle = await buildWorker({
+    ...projectAt(sandbox.folder),
+    entry,
+    readable: options.unsafeInspector,
+    ...(config && { config }),
+  });
   const runtime = await startRuntime({
     bundle,
     dataDir: sandbox.path("data"),

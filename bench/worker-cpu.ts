@@ -102,7 +102,8 @@ export async function workerCpu(rounds: number): Promise<Figure[]> {
 
   const startUps: number[] = [];
   for (let round = 0; round < rounds; round++) {
-    await using empty = await run({ modules: { [MAIN_MODULE]: EMPTY } });
+    // It has the same files and runs none of them, so reading the bundle from disk cancels out.
+    await using empty = await run({ ...bot, modules: { ...bot.modules, [MAIN_MODULE]: EMPTY } });
     await using whole = await run(bot);
     startUps.push(whole.cpuMs() - empty.cpuMs());
   }

@@ -37,6 +37,8 @@ export interface BuildOptions {
   outDir: string;
   /** The Worker's main module. Defaults to the bot. */
   entry?: string;
+  /** For profiling: keeps the layout, and the comments that name each source file. */
+  readable?: boolean;
 }
 
 export interface Bundle {
@@ -102,6 +104,7 @@ export async function buildWorker(options: BuildOptions): Promise<Bundle> {
     entry: resolve(options.entry ?? join(PACKAGE_ROOT, "src/worker/index.ts")),
     config: resolve(options.config),
     settingsFile: options.settingsFile && resolve(options.settingsFile),
+    readable: options.readable,
   };
   const misnamed = sources.settingsFile?.replace(/\.yaml$/, ".yml");
   if (misnamed && misnamed !== sources.settingsFile && existsSync(misnamed)) {

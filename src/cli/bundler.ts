@@ -13,6 +13,7 @@ export interface Sources {
   entry: string;
   config: string;
   settingsFile?: string;
+  readable?: boolean;
 }
 
 export interface Compiled {
@@ -116,7 +117,7 @@ function namedVariables(settings: string, metafile: Metafile): string[] {
   return [...new Set(names)].sort();
 }
 
-export async function compile({ entry, config, settingsFile }: Sources): Promise<Compiled> {
+export async function compile({ entry, config, settingsFile, readable }: Sources): Promise<Compiled> {
   const settings = settingsFile ? readSettingsFile(settingsFile) : "{}";
   const nodeInputs: string[] = [];
   const { outputFiles, metafile } = await build({
@@ -127,6 +128,9 @@ export async function compile({ entry, config, settingsFile }: Sources): Promise
     metafile: true,
     bundle: true,
     splitting: true,
+    // Half of the Worker's start-up is parsing. Names stay, for the stacks in the log.
+    minifyWhitespace: !readable,
+    minifySyntax: !readable,
     format: "esm",
     target: "es2024",
     conditions: ["workerd", "worker", "browser"],

@@ -29,6 +29,8 @@ function formatterFor(timeZone: string): Intl.DateTimeFormat {
 export function isTimeZone(name: string): boolean {
   // The runtime takes some abbreviations, and CST for Chicago's time, which is not what people in China mean.
   if (/^(?!UTC|GMT)[A-Z]{3}$/i.test(name)) return false;
+  // An isolate's first formatter takes most of a Worker's 10 ms of CPU. It is needed only for an alias.
+  if (name === "UTC" || Intl.supportedValuesOf("timeZone").includes(name)) return true;
   try {
     formatterFor(name);
     return true;

@@ -1,4 +1,4 @@
-import { Hono } from "hono";
+import { Hono } from "hono/tiny";
 import { API_ROOT } from "../api/route.ts";
 import { variablesOf } from "../core/settings/layers.ts";
 import { type Env, system } from "../durable/env.ts";

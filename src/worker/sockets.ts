@@ -1,4 +1,4 @@
-import { Hono } from "hono";
+import { Hono } from "hono/tiny";
 import { recentBot } from "../durable/current-bot.ts";
 import type { Env } from "../durable/env.ts";
 import { HttpError } from "./errors.ts";

@@ -1,4 +1,4 @@
-import { Hono } from "hono";
+import { Hono } from "hono/tiny";
 import { InputError, type Webhook } from "nahida-sdk";
 import { SECOND, withTimeout } from "../core/time.ts";
 import { freshBot, lastPlugins, logOf, recentBot } from "../durable/current-bot.ts";
