@@ -1,4 +1,5 @@
 import { explain, type LogFields, type Logger, NahidaError } from "nahida-sdk";
+import { quotaUsedUp } from "./free-quota.ts";
 import type { Redact } from "./redact.ts";
 
 const LEVELS = ["debug", "info", "warn", "error"] as const;
@@ -18,6 +19,8 @@ export interface Log extends Logger {
 function plain(_key: string, value: unknown): unknown {
   if (typeof value === "bigint") return String(value);
   if (!(value instanceof Error)) return value;
+  const quota = quotaUsedUp(value);
+  if (quota) return quota;
   // Our own errors say all there is to say. Any other is a bug, and needs its stack.
   return value instanceof NahidaError ? explain(value) : (value.stack ?? value.message);
 }

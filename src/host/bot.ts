@@ -164,7 +164,10 @@ export function resolveBot(env: { AI?: AiBinding }, saved: Bot["saved"], pluginS
         : [],
     ),
     ...file.problems,
-    ...misspeltVariables(Object.keys(env).filter((name) => name !== ADMIN_TOKEN && name !== SECRET_KEY), map),
+    ...misspeltVariables(
+      Object.keys(env).filter((name) => name !== ADMIN_TOKEN && name !== SECRET_KEY),
+      map,
+    ),
     ...weakSecrets(variables),
     ...models.problems,
     ...unknownNames(pluginSet, settings, servers),

@@ -1,4 +1,5 @@
 import { sql } from "drizzle-orm";
+import { QueryBuilder } from "drizzle-orm/sqlite-core";
 import { type Database, prepared } from "./database.ts";
 import { settings } from "./tables/settings.ts";
 import { changedToolLists, type SentList } from "./tool-lists.ts";
@@ -26,6 +27,11 @@ export const versions = { ...settingsVersions, toolLists: changedToolLists };
 const selectVersions = prepared((database) =>
   database.select(settingsVersions).from(sql`(SELECT 1)`).prepare(),
 );
+
+/** Builds that statement with no database, so that the builder has been compiled. */
+export function rehearseVersions(): void {
+  new QueryBuilder().select(settingsVersions).from(sql`(SELECT 1)`).toSQL();
+}
 
 export interface Versions {
   schemaVersion: number;

@@ -8,6 +8,7 @@ import { CHAT_SOCKET, serveChatSocket } from "./chat-socket.ts";
 import { consolePage } from "./console-page.ts";
 import { errorResponse, HttpError } from "./errors.ts";
 import { nodeDoor, rememberAddress } from "./nodes.ts";
+import { rehearse } from "./rehearsal.ts";
 import { sockets } from "./sockets.ts";
 import { webhooks } from "./webhooks.ts";
 
@@ -44,6 +45,8 @@ const app = new Hono<{ Bindings: Env }>()
   })
   .notFound((c) => errorResponse(new HttpError(404, "not_found", "There is no such route."), c.env))
   .onError((error, c) => errorResponse(error, c.env));
+
+rehearse();
 
 export default {
   fetch: (request, env, context) =>

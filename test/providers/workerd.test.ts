@@ -26,7 +26,7 @@ afterAll(async () => {
 
 test("neither SDK is among the modules that load at start", () => {
   const atStart = (name) => {
-    const imports = [...bundle.modules[name].matchAll(/(?:from|^import) "\.\/(.+)";$/gm)];
+    const imports = [...bundle.modules[name].matchAll(/\b(?:from|import) ?"\.\/([\w.-]+)"/g)];
     return bundle.modules[name] + imports.map(([, imported]) => atStart(imported)).join("");
   };
   expect(Object.values(bundle.modules).join("")).toContain("X-Stainless");

@@ -34,7 +34,15 @@ export class KeptFrames {
   add(frame: string): boolean {
     const number = this.#next();
     if (number > MAX_KEPT || frame.length > MAX_LENGTH) return false;
-    this.#storage.kv.put(PREFIX + String(number).padStart(4, "0"), { frame, at: Date.now() } satisfies Kept);
+    try {
+      this.#storage.kv.put(PREFIX + String(number).padStart(4, "0"), {
+        frame,
+        at: Date.now(),
+      } satisfies Kept);
+    } catch {
+      // Such as a quota that is used up, which is then also why the frame failed.
+      return false;
+    }
     if (number === 1) void this.#storage.setAlarm(Date.now() + SECOND);
     return true;
   }

@@ -27,6 +27,18 @@ export class Reports implements Duty {
     this.#isSwept = true;
   }
 
+  /** Lists the session as due now, with no write of its own. */
+  async askForSweep(): Promise<void> {
+    this.swept();
+    const listing = this.#listing(false);
+    if (!listing) return;
+    await system(this.#session.env).report({
+      charges: [],
+      tasks: [],
+      listing: { ...listing, dueAt: Date.now() },
+    });
+  }
+
   /** Whether the line hides jobs or undelivered replies, or the sweep would come too late. A child is watched by its parent. */
   #isMisleading(): boolean {
     const { state, watchdog, outbox, jobs } = this.#session;

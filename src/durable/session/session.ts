@@ -113,6 +113,7 @@ export class Session {
         reports: this.reports,
       },
       (duty, error) => this.log.error("duty.failed", { duty, error: driverError(error) }),
+      () => this.reports.askForSweep(),
     );
   }
 

@@ -1,3 +1,4 @@
+import { isObjectQuota } from "../../core/free-quota.ts";
 import { backoff, MINUTE, SECOND } from "../../core/time.ts";
 import { Allowance } from "./allowance.ts";
 
@@ -34,7 +35,10 @@ export class Watchdog {
   readonly allowance = new Allowance(() => this.tick());
   readonly #storage: DurableObjectStorage;
   readonly #onError: (duty: string, error: unknown) => void;
+  readonly #onStall: () => Promise<void>;
   readonly #posts: Post[];
+  /** Work that cannot be recorded would be done again and again, so none starts while writes are in doubt. */
+  #writes: "work" | "doubted" | "being tried" = "work";
   #working = 0;
   #isClosed = false;
   #armedFor: number | undefined;
@@ -45,9 +49,12 @@ export class Watchdog {
     storage: DurableObjectStorage,
     duties: Record<string, Duty>,
     onError: (duty: string, error: unknown) => void,
+    /** No alarm can be set, so something else has to wake the object. */
+    onStall: () => Promise<void>,
   ) {
     this.#storage = storage;
     this.#onError = onError;
+    this.#onStall = onStall;
     // An alarm from before the object slept need not be set, and billed, again.
     void storage.getAlarm().then((at) => {
       if (at !== null && at > Date.now() && !this.#rouse) this.#armedFor ??= at;
@@ -76,6 +83,8 @@ export class Watchdog {
 
   /** Call after any commit that may have made work. The alarm is set in the same write. */
   tick(): void {
+    if (this.#writes === "doubted") void this.hold("alarm", this.#tryWrite());
+    if (this.#writes !== "work") return;
     const next = this.#startDue(false);
     if (this.#rouse) this.#rouse();
     else if (this.allowance.isAwaited) this.#arm(Date.now());
@@ -86,6 +95,8 @@ export class Watchdog {
   /** For the sweep: starts what is overdue, and sets the alarm whether or not it is believed to be set. */
   rearm(): void {
     this.#armedFor = undefined;
+    // It may be overdue because the day's rows are used up.
+    if (this.#writes === "work" && this.nextWork() <= Date.now()) this.#writes = "doubted";
     this.#startDue(false, true);
     this.tick();
   }
@@ -110,6 +121,7 @@ export class Watchdog {
     const leaveAt = Date.now() + (isRetry ? 0 : LONGEST_STAY);
     this.#armedFor = undefined;
     this.allowance.refill();
+    if (this.#writes === "doubted") this.tick();
     let next = Date.now() + WATCH_AFTER;
     try {
       for (;;) {
@@ -130,6 +142,7 @@ export class Watchdog {
   /** Returns when the next duty that is not under way will be due. */
   #startDue(inAlarm: boolean, withUnhurried = inAlarm): number {
     let next = Infinity;
+    if (this.#writes !== "work") return next;
     for (const post of this.#posts) {
       const dueAt = post.isWorking ? undefined : post.duty.dueAt();
       if (dueAt === undefined || (post.duty.unhurried && !withUnhurried)) continue;
@@ -148,6 +161,7 @@ export class Watchdog {
       post.failures = 0;
     } catch (error) {
       post.notBefore = Date.now() + backoff(post.failures++, SECOND, 5 * MINUTE);
+      if (isObjectQuota(error) && this.#writes === "work") this.#writes = "doubted";
       this.#onError(post.name, error);
     }
     post.isWorking = false;
@@ -159,6 +173,29 @@ export class Watchdog {
   #arm(at: number): void {
     if (at >= (this.#armedFor ?? Infinity) || this.#isClosed) return;
     this.#armedFor = at;
-    void this.#storage.setAlarm(at);
+    this.#storage.setAlarm(at).catch((error: unknown) => this.hold("alarm", this.#stall(error)));
+  }
+
+  /** Setting the alarm shows whether rows can be written, and any work that follows needs it anyway. */
+  async #tryWrite(): Promise<void> {
+    if (this.#isClosed) return;
+    this.#writes = "being tried";
+    const at = Date.now() + WATCH_AFTER;
+    try {
+      await this.#storage.setAlarm(at);
+    } catch (error) {
+      return this.#stall(error);
+    }
+    this.#writes = "work";
+    this.#armedFor = at;
+    this.#startDue(false, true);
+    this.tick();
+  }
+
+  #stall(error: unknown): Promise<void> {
+    this.#writes = "doubted";
+    this.#armedFor = undefined;
+    this.#onError("alarm", error);
+    return this.#onStall();
   }
 }
