@@ -95,7 +95,7 @@ test("OpenAI's own library talks to the agent", async () => {
     await expect(create(messages, more)).rejects.toThrow(new RegExp(`^400 .*${words}`, "s"));
 });
 
-test("streamed text comes to the reply exactly, however its drafts were cut", () => {
+test("streamed text comes to the reply exactly, however its drafts were cut", async () => {
   const reply = (markdown) => ({ type: "item", item: { type: "reply", markdown } });
   const texts = fc.string({ minLength: 1 }).map((text) => `a${text}z`);
   const property = fc.property(texts, fc.array(fc.nat(30)), fc.boolean(), (text, cuts, isInterrupted) => {
@@ -106,5 +106,5 @@ test("streamed text comes to the reply exactly, however its drafts were cut", ()
     const given = events.map((event) => growing.take(event)).join("") + growing.end();
     expect(given).toBe(isInterrupted ? `${text}\n\nApprove?` : text);
   });
-  fc.assert(property, { seed: 1 });
+  await fc.assert(property, { seed: 1 });
 });

@@ -154,7 +154,7 @@ test("a workspace reads the same from Windows, and a file that is not UTF-8 is n
   );
 });
 
-test("a long paragraph becomes facts that fit, and loses nothing", () => {
+test("a long paragraph becomes facts that fit, and loses nothing", async () => {
   const unit = fc.constantFrom("word ", "End. ", "字", "。", "🦞", "x".repeat(300));
   const property = fc.property(fc.array(unit, { maxLength: 400, size: "max" }), (units) => {
     const text = units.map((one, index) => index + one).join("_");
@@ -162,5 +162,5 @@ test("a long paragraph becomes facts that fit, and loses nothing", () => {
     expect(facts.filter((fact) => fact.length > 1000)).toEqual([]);
     expect(facts.join("").replaceAll(" ", "")).toBe(`a${text}`.replaceAll(" ", ""));
   });
-  fc.assert(property, { seed: 1, numRuns: 40 });
+  await fc.assert(property, { seed: 1, numRuns: 40 });
 });

@@ -9,12 +9,12 @@ import { parseWranglerConfig } from "../../src/cli/wrangler-config.ts";
 const TOML = readFileSync(new URL("../../wrangler.toml", import.meta.url), "utf8");
 const OWN = `\n# Mine.\n[[routes]]\npattern = "example.com/bot/*"\nzone_name = "example.com"\n\n[[r2_buckets]]\nbinding = "MINE"\n`;
 
-test("any run of --r2 and --domain leaves the last choices in wrangler.toml, and undoing them leaves it as it was", () => {
+test("any run of --r2 and --domain leaves the last choices in wrangler.toml, and undoing them leaves it as it was", async () => {
   const choices = fc.record(
     { r2: fc.boolean(), domain: fc.constantFrom("a.example.com", "b.example.com", false as const) },
     { requiredKeys: [] },
   );
-  fc.assert(
+  await fc.assert(
     fc.property(fc.constantFrom(TOML, TOML + OWN), fc.array(choices), (original, runs) => {
       const text = runs.reduce((edited, run) => withChoices("wrangler.toml", edited, run), original);
       const { r2 = false, domain = false } = Object.assign({}, ...runs);

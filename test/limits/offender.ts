@@ -19,7 +19,10 @@ const DEEDS = {
   statement: (bytes, sql) => sql(`SELECT '${"a".repeat(bytes - 9)}'`),
   parameters: (count, sql) => sql(`SELECT 1 IN (${Array(count).fill("?")})`, ...Array(count).fill(1)),
   pattern: (bytes, sql) => sql("SELECT 'a' LIKE ?", "a".repeat(bytes)),
-  timer: (count) => repeat(count, () => setTimeout(() => {}, 60_000)),
+  timer(count) {
+    clearTimeout(setTimeout(() => {}, 60_000));
+    return repeat(count, () => setTimeout(() => {}, 60_000));
+  },
   deadline: (count) => repeat(count, () => AbortSignal.timeout(60_000)),
   load: (count) => repeat(count, () => import("yaml")),
 };

@@ -24,7 +24,7 @@ globalThis.setTimeout = (callback, ms, ...args) => {
 };
 globalThis.setInterval = (callback, ms, ...args) => remember(real.setInterval(callback, ms, ...args), ms);
 globalThis.clearTimeout = globalThis.clearInterval = (id) => {
-  timers.delete(Number(id));
+  timers.delete(id);
   real.clearTimeout(id ?? null);
 };
 

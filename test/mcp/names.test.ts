@@ -5,7 +5,7 @@ import { withDiscovered } from "../../src/host/tool-sources.ts";
 import mcp from "../../src/plugins/mcp/index.ts";
 import { namesHost } from "../../src/sdk/permissions.ts";
 
-test("any server's and tool's names give a safe name that no other pair has", () => {
+test("any server's and tool's names give a safe name that no other pair has", async () => {
   const name = fc.string({
     unit: fc.constantFrom("a", "_", "-", ".", " ", "天", "b".repeat(30)),
     maxLength: 4,
@@ -14,7 +14,7 @@ test("any server's and tool's names give a safe name that no other pair has", ()
     selector: (pair) => JSON.stringify(pair),
     minLength: 100,
   });
-  fc.assert(
+  await fc.assert(
     fc.property(pairs, (given) => {
       const names = given.map(([server, tool]) => toolNameOf(prefixOf("mcp", server), tool));
       expect(names.filter((safe) => !/^[A-Za-z][\w-]{0,63}$/.test(safe))).toEqual([]);

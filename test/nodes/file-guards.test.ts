@@ -177,9 +177,9 @@ test("a denial holds however its path is spelt", () => {
   expect(decision("r/public")).toBe("run");
 });
 
-test("no path that passes leaves its root, and Windows' other names for a file do not pass", () => {
+test("no path that passes leaves its root, and Windows' other names for a file do not pass", async () => {
   const piece = fc.constantFrom("/", ".", "..", "．", "／", "\\", "a", "\u200d", "%2e", "\0");
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(piece), (pieces) => {
       const path = pieces.join("");
       return !!faultOf(path) || /^\/root($|\/)/.test(resolve("/root", ...namesOf(path)));

@@ -86,7 +86,7 @@ test("an empty node.yaml is the defaults, and a node.yml is not passed over", ()
   expect(() => execUnder("", "node.yml")).toThrow("would be ignored");
 });
 
-test("output keeps its head and tail, counts the rest, and never splits a character", () => {
+test("output keeps its head and tail, counts the rest, and never splits a character", async () => {
   const property = fc.property(fc.array(fc.string({ unit: fc.constantFrom("a", "b", "😀") })), (parts) => {
     const kept = new HeadAndTail(7);
     for (const part of parts) kept.add(part);
@@ -101,7 +101,7 @@ test("output keeps its head and tail, counts the rest, and never splits a charac
     expect(head.length + tail.length).toBeGreaterThanOrEqual(Math.min(whole.length, 12));
     expect(head.length + tail.length).toBeLessThanOrEqual(14);
   });
-  fc.assert(property, { seed: 3 });
+  await fc.assert(property, { seed: 3 });
 });
 
 function installation(platform, home, node = "/usr/bin/node") {

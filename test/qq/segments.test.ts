@@ -57,7 +57,7 @@ test.each(
   expect(textOf(read([{ type, data }]), SELF)).toBe(text);
 });
 
-test("no segment, however malformed, is dropped or stops its message", () => {
+test("no segment, however malformed, is dropped or stops its message", async () => {
   const types = fc.constantFrom(
     "text",
     "reply",
@@ -77,10 +77,10 @@ test("no segment, however malformed, is dropped or stops its message", () => {
   );
   const isKept = (raw) =>
     [milky, onebot].every((read) => read(raw, { scene: "group", id: 1 }).length === raw.length);
-  fc.assert(fc.property(fc.array(segment), isKept), SEEDED);
+  await fc.assert(fc.property(fc.array(segment), isKept), SEEDED);
 });
 
-test("CQ codes read back as the segments that were written", () => {
+test("CQ codes read back as the segments that were written", async () => {
   const words = fc.string({
     unit: fc.constantFrom(..."[],&=#;\n草", "CQ:", "&amp;", "&#44;", "&#91;"),
     minLength: 1,
@@ -90,7 +90,7 @@ test("CQ codes read back as the segments that were written", () => {
     { type: "share", data: { title } },
   ]);
   const readsBack = (pairs) => void expect(parseCqCodes(cqString(pairs.flat()))).toEqual(pairs.flat());
-  fc.assert(fc.property(fc.array(pair), readsBack), SEEDED);
+  await fc.assert(fc.property(fc.array(pair), readsBack), SEEDED);
 });
 
 const rendered = (markdown) =>
@@ -128,7 +128,7 @@ test("one message notifies five people at most", () => {
   ]);
 });
 
-test("any Markdown keeps its words, in order, in segments that are not empty", () => {
+test("any Markdown keeps its words, in order, in segments that are not empty", async () => {
   const unit = fc.constantFrom(
     "草",
     "神",
@@ -151,5 +151,5 @@ test("any Markdown keeps its words, in order, in segments that are not empty", (
     expect(texts).not.toContain("");
     expect(words(texts.join(""))).toBe(words(markdown));
   };
-  fc.assert(fc.property(fc.string({ unit, maxLength: 60, size: "max" }), keeps), SEEDED);
+  await fc.assert(fc.property(fc.string({ unit, maxLength: 60, size: "max" }), keeps), SEEDED);
 });

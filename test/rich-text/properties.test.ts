@@ -104,7 +104,7 @@ test.each([
   },
 );
 
-test("under any limits, parts fit, spans nest and no word is lost", () => {
+test("under any limits, parts fit, spans nest and no word is lost", async () => {
   const anyLimits = fc.record({ length: fc.integer({ min: 8, max: 200 }), spans: fc.nat(8) });
   const property = fc.property(documents(3), anyLimits, (markdown, limits) => {
     const parts = renderParts(markdown, limits);
@@ -127,10 +127,10 @@ test("under any limits, parts fit, spans nest and no word is lost", () => {
       parts.map(({ text }) => text).join("") + addresses(parts.flatMap(({ spans }) => spans)),
     );
   });
-  fc.assert(property, { seed: SEED, numRuns: 1000 });
+  await fc.assert(property, { seed: SEED, numRuns: 1000 });
 });
 
-test("text that the SDK has escaped shows as typed", () => {
+test("text that the SDK has escaped shows as typed", async () => {
   const visible = fc.constantFrom(..."aC1\\`*_[]()<>&#|~$^{=:.-+!", " a", "\\(", "\\)", "$$", "好");
   const property = fc.property(fc.string({ unit: visible, minLength: 1, maxLength: 20 }), (typed) => {
     const text = typed.trim();
@@ -138,5 +138,5 @@ test("text that the SDK has escaped shows as typed", () => {
       expect(renderParts(write(text), channel.limits).map((part) => part.text)).toEqual([text]);
     }
   });
-  fc.assert(property, { seed: SEED, numRuns: 500 });
+  await fc.assert(property, { seed: SEED, numRuns: 500 });
 });

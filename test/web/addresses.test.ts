@@ -22,7 +22,7 @@ test("local names and special addresses are not public, and ordinary ones are", 
   expect(isPublicAddress(new URL("ftp://example.com/"))).toBe(false);
 });
 
-test("no spelling makes a private IPv4 address public", () => {
+test("no spelling makes a private IPv4 address public", async () => {
   const blocks = [
     [0x0a000000, 24],
     [0x7f000000, 24],
@@ -45,7 +45,7 @@ test("no spelling makes a private IPv4 address public", () => {
     ];
     expect(spellings.filter(isPublic)).toEqual([]);
   });
-  fc.assert(property, { seed: 1 });
+  await fc.assert(property, { seed: 1 });
 });
 
 test("the local runtime's public network refuses a name once it has resolved to loopback", async () => {

@@ -89,7 +89,7 @@ test("a zone that does not exist is refused with examples", () => {
   expect(() => parseSchedule("09:00", "CST", 0)).toThrow("not a time zone");
 });
 
-test("due times rise, none is counted twice, and a description reads back the same", () => {
+test("due times rise, none is counted twice, and a description reads back the same", async () => {
   const field = (most) =>
     fc.oneof(
       fc.constant("*"),
@@ -106,7 +106,7 @@ test("due times rise, none is counted twice, and a description reads back the sa
   const start = fc
     .constantFrom("2027-03-14T06:00Z", "2027-11-07T05:00Z", "2027-04-03T14:00Z")
     .map(Date.parse);
-  fc.assert(
+  await fc.assert(
     fc.property(fc.oneof(cron, every), zone, start, (when, timeZone, now) => {
       const schedule = parseSchedule(when, timeZone, now);
       expect(parseSchedule(describeSchedule(schedule), timeZone, now)).toEqual(schedule);
@@ -120,7 +120,7 @@ test("due times rise, none is counted twice, and a description reads back the sa
   );
 });
 
-test("any text is a schedule or a refusal", () => {
+test("any text is a schedule or a refusal", async () => {
   const word = fc.constantFrom(
     "in",
     "every",
@@ -139,7 +139,7 @@ test("any text is a schedule or a refusal", () => {
     ",",
     "?",
   );
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(word, { maxLength: 7 }), fc.constantFrom("", " "), (words, gap) => {
       try {
         expect(nextDue(parseSchedule(words.join(gap), "UTC", 1e12), 1e12)).toBeGreaterThan(1e12);

@@ -14,7 +14,7 @@ export function textOf(content: Content, start = 0): string {
   let result = "";
   let position = start;
   for (const { type, url, offset, length } of entities) {
-    if (type !== "text_link" || !url || offset < position) continue;
+    if (type !== "text_link" || !url || offset < position || length < 0) continue;
     result += text.slice(position, offset + length);
     if (text.slice(offset, offset + length) !== url) result += ` (${url})`;
     position = offset + length;
