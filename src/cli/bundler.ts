@@ -130,7 +130,6 @@ export async function compile({ entry, config, settingsFile, readable }: Sources
     splitting: true,
     // Half of the Worker's start-up is parsing. Names stay, for the stacks in the log.
     minifyWhitespace: !readable,
-    minifySyntax: !readable,
     format: "esm",
     target: "es2024",
     conditions: ["workerd", "worker", "browser"],

@@ -70,6 +70,6 @@ test.each([
 
 test("the cron handler is held to the same, and the call that goes too far fails", async () => {
   await runtime.triggerCron("query/50");
-  await expect(runtime.triggerCron("query/51")).rejects.toThrow("exception");
+  await expect(runtime.triggerCron("query/51")).rejects.toThrow("more than 50");
   await until(() => expect(violations).toEqual(["The cron handler: more than 50 D1 queries"]));
 });

@@ -56,7 +56,8 @@ export function guardStorage(storage) {
   wrap(Object.getPrototypeOf(storage.sql), {
     exec(call, [query, ...values]) {
       checkRow(query, values);
-      if (exhausted.length > 0 && WRITES.test(query)) draw("objectWrites");
+      // Miniflare notes each object's name when it wakes.
+      if (WRITES.test(query) && !query.includes("__miniflare")) draw("objectWrites");
       try {
         return call();
       } catch (error) {
