@@ -1,5 +1,5 @@
 // Runs in workerd. Holds a Worker and its objects to the Free plan's limits, which local workerd lacks.
-import { begin, current, spend, violation, within } from "./invocations.ts";
+import { begin, current, noteInstalledPlugins, spend, violation, within } from "./invocations.ts";
 import { exhaust, guardD1, guardStorage } from "./storage.ts";
 import { checkAtRest } from "./timers.ts";
 import { each, wrap } from "./wrap.ts";
@@ -31,6 +31,7 @@ wrap(globalThis, { fetch: fetched });
 
 /** The harness puts a call of this before each `import()` in the bundle. */
 globalThis.beforeImport = (name) => {
+  if (name.startsWith("./plugins-")) noteInstalledPlugins();
   const invocation = current();
   if (invocation && !invocation.object && !LIGHT_MODULES.test(name))
     violation(`loads ${name} with 10 ms of CPU`);

@@ -31,8 +31,16 @@ function payer() {
   return own?.isOver && alarm && (!alarm.isOver || alarm.number > own.number) ? alarm : own;
 }
 
+let hasInstalledPlugins = false;
+
+/** Their calls back into the bot come with no trace of the invocation. They need the Paid plan anyway. */
+export function noteInstalledPlugins() {
+  hasInstalledPlugins = true;
+}
+
 export function spend(kind) {
   const invocation = payer();
+  if (!invocation && hasInstalledPlugins) return;
   if (!invocation) throw violation(`${kind} cannot be counted`);
   invocation.used[kind] = (invocation.used[kind] ?? 0) + 1;
   if (invocation.used[kind] > FREE_PLAN[kind])

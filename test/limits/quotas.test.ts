@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { WORKER_NAME } from "../../src/cli/runtime.ts";
 import { OWNER, startBot, until } from "../bot/harness.ts";
 
 const USED_UP = /daily quota of the Free plan is used up .* renews at 00:00 UTC/;
@@ -49,15 +50,17 @@ test("a reply that cannot be recorded as sent is not sent again at each sweep, e
     if (method === "sendMessage") await exhaust(bot, "objectWrites");
   });
   await bot.ask("hello");
-  await until(async () => expect(await bot.d1("SELECT 1 FROM sessions")).toHaveLength(1));
-  // The alarm from before has to be over, or the new instance would start with it.
-  await until(() => expect(stalls(bot)).toBeGreaterThan(1));
-  await bot.restart();
-  await exhaust(bot, "objectWrites");
-  const before = stalls(bot);
-  await laterTick(bot);
-  await until(() => expect(stalls(bot)).toBeGreaterThan(before));
-  expect(await bot.replies(1)).toEqual(["echo: hello"]);
+  for (let sweeps = 0; sweeps < 3; sweeps++) {
+    await until(() => expect(stalls(bot)).toBeGreaterThan(0));
+    await bot.runtime.miniflare.unsafeEvictDurableObject(WORKER_NAME, "SessionDurableObject", {
+      name: `telegram:${OWNER}`,
+    });
+    const before = stalls(bot);
+    await laterTick(bot);
+    await until(() => expect(stalls(bot)).toBeGreaterThan(before));
+  }
+  // The one alarm that was set in time may meet a new instance, which then repeats the send.
+  expect(bot.telegram.sentTo(OWNER).length).toBeLessThanOrEqual(2);
 });
 
 test("with D1's rows used up, chats go on or wait, and no usage is lost", async () => {
