@@ -4,6 +4,7 @@ import * as z from "zod";
 
 const text = z.string().optional();
 const number = z.number().optional();
+const id = z.int().optional();
 const flag = z.boolean().optional();
 /** A field that matters only by being there. */
 const present = z.unknown().optional();
@@ -59,7 +60,7 @@ const content = z.object({
   rich_message: present,
 });
 
-const place = z.object({ message_id: z.int(), chat, message_thread_id: number, is_topic_message: flag });
+const place = z.object({ message_id: z.int(), chat, message_thread_id: id, is_topic_message: flag });
 const author = { from: user.optional(), sender_chat: chat.optional() };
 
 const message = z.object({
@@ -69,8 +70,8 @@ const message = z.object({
   date: z.number(),
   edit_date: number,
   media_group_id: text,
-  migrate_to_chat_id: number,
-  migrate_from_chat_id: number,
+  migrate_to_chat_id: id,
+  migrate_from_chat_id: id,
   forward_origin: origin.optional(),
   reply_to_message: content.extend({ ...author, forum_topic_created: present }).optional(),
   external_reply: content.extend({ origin }).optional(),
@@ -81,7 +82,7 @@ const callbackQuery = z.object({ id: z.string(), from: user, message: place.opti
 
 const member = z.object({ status: z.string(), is_member: flag });
 const membership = z.object({ chat, old_chat_member: member, new_chat_member: member });
-const stop = z.object({ chat: chat.extend(user.shape), message_thread_id: number });
+const stop = z.object({ chat: chat.extend(user.shape), message_thread_id: id });
 
 export const updateSchema = z.looseObject({
   update_id: z.int(),
