@@ -67,15 +67,6 @@ describe("a new folder, deployed with the real wrangler", { timeout: 120_000 }, 
     expect(JSON.parse(status.stdout)).toMatchObject({ claimed: true });
   });
 
-  test("is not replaced by a build whose nahida.yaml is bad", async () => {
-    sandbox.write("nahida.yaml", "agent:\n  maxStep: 5\n");
-    const { code, answer } = await deploy();
-    sandbox.write("nahida.yaml", "");
-    expect(code).toBe(1);
-    expect(answer.error.message).toContain("Did you mean maxSteps?");
-    expect(cloudflare.uploads).toBe(1);
-  });
-
   test("is left alone by a folder that does not know its token", async () => {
     const { code, answer } = await deploy("--no-trial", "--data", "elsewhere");
     expect(code).toBe(4);
@@ -114,13 +105,19 @@ describe("a new folder, deployed with the real wrangler", { timeout: 120_000 }, 
 
   test("neither takes over another domain nor lets go of its bucket unasked", async () => {
     const before = readFileSync(sandbox.path("wrangler.toml"), "utf8");
-    const [domain, bucket] = await Promise.all([
-      deploy("--no-trial", "--domain", "www.example.com"),
-      deploy("--no-trial", "--no-r2"),
-    ]);
+    const domain = await deploy("--no-trial", "--domain", "www.example.com");
+    const bucket = await deploy("--no-trial", "--no-r2");
     expect([domain.code, bucket.code, cloudflare.uploads]).toEqual([2, 2, 2]);
     expect(domain.answer.error.message).toMatch(/DNS record.*--yes/);
     expect(bucket.answer.error.message).toMatch(/R2 bucket.*--yes/);
     expect(readFileSync(sandbox.path("wrangler.toml"), "utf8")).toBe(before);
+  });
+
+  test("is not replaced by a build whose nahida.yaml is bad", async () => {
+    sandbox.write("nahida.yaml", "agent:\n  maxStep: 5\n");
+    const { code, answer } = await deploy();
+    expect(code).toBe(1);
+    expect(answer.error.message).toContain("Did you mean maxSteps?");
+    expect(cloudflare.uploads).toBe(2);
   });
 });
