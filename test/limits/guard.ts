@@ -1,7 +1,7 @@
 // Runs in workerd. Holds a Worker and its objects to the Free plan's limits, which local workerd lacks.
 import { begin, current, noteInstalledPlugins, spend, violation, within } from "./invocations.ts";
 import { exhaust, guardD1, guardStorage } from "./storage.ts";
-import { checkAtRest } from "./timers.ts";
+import { checkAtRest, runningTimers } from "./timers.ts";
 import { each, wrap } from "./wrap.ts";
 
 /** What a Worker's handler may load in its 10 ms: the node, which is one string, and what takes the Paid plan. */
@@ -103,12 +103,13 @@ export function guardedObject(Base) {
   return Guarded;
 }
 
-/** Adds `PUT /exhausted-quotas`, which has no authentication: such a Worker is for a test's own loopback port. */
+/** Adds `PUT /exhausted-quotas` and `GET /running-timers`, with no authentication: it is for a test's own port. */
 export function guardedWorker(worker) {
   return {
     async fetch(request, env, context) {
       guardBindings(env);
       const { pathname } = new URL(request.url);
+      if (pathname === "/running-timers") return Response.json(runningTimers());
       if (pathname !== "/exhausted-quotas")
         return within(begin(`${request.method} ${pathname}`), () => worker.fetch(request, env, context));
       exhaust(await request.json());

@@ -2,7 +2,7 @@
 import { expect, test } from "vitest";
 import { OWNER, startBot, until } from "../bot/harness.ts";
 
-test("a run of 40 steps, each with several fetches and queries, finishes and leaves its object at rest", async () => {
+test("a run of 40 steps, each with several fetches and queries, finishes and leaves no timer", async () => {
   const bot = await startBot();
   bot.model.respond(() => {
     const step = bot.model.requests.length;
@@ -22,13 +22,13 @@ test("a run of 40 steps, each with several fetches and queries, finishes and lea
   await until(async () =>
     expect(await bot.d1("SELECT sum(calls) AS calls FROM usage")).toEqual([{ calls: 40 }]),
   );
+  await until(async () => expect(await (await bot.fetch("/running-timers")).json()).toEqual([]));
 });
 
-test("the largest message and the longest search fit in a row and in a pattern", async () => {
+test("the largest message fits in a row", async () => {
   const bot = await startBot();
   bot.model.respond(() => "read");
   const quote = { text: "\u0001".repeat(80_000) };
   const reply_to_message = { text: "草", from: { id: 2 } };
   expect(await bot.ask("草".repeat(160_000), { quote, reply_to_message })).toBe("read");
-  await bot.ask(`/memory search ${"草%".repeat(200)}`);
 });

@@ -40,6 +40,9 @@ scheduler.wait = (ms, options) => {
   return wait(ms, options).finally(() => clearTimeout(id));
 };
 
+export const runningTimers = () =>
+  [...timers.values()].map(({ invocation, ms }) => `${invocation.name}: ${ms} ms`);
+
 const timersOf = (object) => [...timers].filter(([, { invocation }]) => invocation.object === object);
 
 /** Call when an invocation of the object has ended. */
