@@ -8,7 +8,9 @@ import { HttpError } from "./errors.ts";
 import { loginOf } from "./login-cookie.ts";
 import { WrongTokens } from "./wrong-tokens.ts";
 
-const wrongTokens = new WrongTokens();
+const wrongAtApi = new WrongTokens();
+/** Any page that the owner visits can send tokens to `/v1` from their address. That must not shut them out of the API. */
+const wrongAtOpenAi = new WrongTokens();
 
 /** Whatever a route answers, a browser neither runs it, frames it, keeps it nor lends it to another site. */
 const HEADERS = {
@@ -24,7 +26,7 @@ export function unauthorized(): HttpError {
   return new HttpError(401, "unauthorized", "The admin token is missing or wrong.", fix);
 }
 
-export function requireToken(env: Env, { headers }: Request): void {
+function requireToken(env: Env, { headers }: Request, wrongTokens: WrongTokens): void {
   const presented = /^Bearer +(.+)$/i.exec(headers.get("authorization") ?? "")?.[1];
   const token = variablesOf(env)(ADMIN_TOKEN);
   if (!presented || !token) throw unauthorized();
@@ -49,16 +51,26 @@ function isFromOwnPage({ method, headers, url }: Request): boolean {
   return method === "GET" || headers.has(CSRF_HEADER);
 }
 
+async function handOver(env: Env, request: Request): Promise<Response> {
+  const answer = await system(env).fetch(request);
+  const response = new Response(answer.body, answer);
+  for (const [name, value] of Object.entries(HEADERS)) response.headers.set(name, value);
+  return response;
+}
+
+/** Pages of any origin may call this, so the cookie never counts. */
+export function serveOpenAi(env: Env, request: Request): Promise<Response> {
+  requireToken(env, request, wrongAtOpenAi);
+  return handOver(env, request);
+}
+
 /** Hands a request to the API. One that proves nothing reaches no object and no storage. */
 export async function serveAdmin(env: Env, request: Request): Promise<Response> {
-  if (request.headers.has("authorization")) requireToken(env, request);
+  if (request.headers.has("authorization")) requireToken(env, request, wrongAtApi);
   else if (!(await loginOf(env, request))) throw unauthorized();
   else if (!isFromOwnPage(request)) {
     const fix = `Send the header ${CSRF_HEADER}, from a page of the bot's own origin.`;
     throw new HttpError(403, "forbidden", "The login cookie does not count for this request.", fix);
   }
-  const answer = await system(env).fetch(request);
-  const response = new Response(answer.body, answer);
-  for (const [name, value] of Object.entries(HEADERS)) response.headers.set(name, value);
-  return response;
+  return handOver(env, request);
 }

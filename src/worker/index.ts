@@ -1,9 +1,10 @@
+import { cors } from "hono/cors";
 import { Hono } from "hono/tiny";
 import { API_ROOT } from "../api/route.ts";
 import { variablesOf } from "../core/settings/layers.ts";
 import { type Env, system } from "../durable/env.ts";
 import { ADMIN_TOKEN, SECRET_KEY } from "../host/bot.ts";
-import { requireToken, serveAdmin } from "./admin.ts";
+import { serveAdmin, serveOpenAi } from "./admin.ts";
 import { CHAT_SOCKET, serveChatSocket } from "./chat-socket.ts";
 import { consolePage } from "./console-page.ts";
 import { errorResponse, HttpError } from "./errors.ts";
@@ -39,10 +40,8 @@ const app = new Hono<{ Bindings: Env }>()
   .post(`${API_ROOT}/setup`, rememberAddress)
   .get(CHAT_SOCKET, (c) => serveChatSocket(c.env, c.req.raw))
   .all(`${API_ROOT}/*`, (c) => serveAdmin(c.env, c.req.raw))
-  .all("/v1/*", (c) => {
-    requireToken(c.env, c.req.raw);
-    return serveAdmin(c.env, c.req.raw);
-  })
+  .use("/v1/*", cors({ allowMethods: ["GET", "POST"], exposeHeaders: ["x-should-retry"], maxAge: 7200 }))
+  .all("/v1/*", (c) => serveOpenAi(c.env, c.req.raw))
   .notFound((c) => errorResponse(new HttpError(404, "not_found", "There is no such route."), c.env))
   .onError((error, c) => errorResponse(error, c.env));
 

@@ -80,6 +80,27 @@ test("guessing shuts out the guesser's address, and neither another address nor 
   expect(await statusOf(bot, "GET", "/status", { ...stranger, ...BEARER })).toBe(429);
   expect(await statusOf(bot, "GET", "/status", { ...stranger, cookie })).toBe(200);
   expect(await bot.call(readStatus)).toMatchObject({ claimed: true });
+
+  // A page of any origin may call /v1, by the token alone. What it guesses there leaves the API open.
+  const page = { "cf-connecting-ip": "203.0.113.8", origin: "https://chat.example" };
+  async function fromPage(path, headers, method = "GET") {
+    const response = await bot.fetch(path, { method, headers: { ...page, ...headers } });
+    await response.arrayBuffer();
+    const allowed = (what) => response.headers.get(`access-control-allow-${what}`);
+    expect(allowed("credentials")).toBeNull();
+    return [response.status, allowed("origin"), allowed("headers")];
+  }
+  const asking = {
+    "access-control-request-method": "POST",
+    "access-control-request-headers": "authorization",
+  };
+  expect(await fromPage("/v1/chat/completions", asking, "OPTIONS")).toEqual([204, "*", "authorization"]);
+  expect(await fromPage("/api/v1/login", asking, "OPTIONS")).toEqual([401, null, null]);
+  expect(await fromPage("/v1/models", BEARER)).toEqual([200, "*", null]);
+  expect(await fromPage("/v1/models", { cookie, ...OWN_PAGE })).toEqual([401, "*", null]);
+  for (let guess = 0; guess < 10; guess++) await fromPage("/v1/models", { authorization: `Bearer ${guess}` });
+  expect(await fromPage("/v1/models", BEARER)).toEqual([429, "*", null]);
+  expect(await fromPage("/api/v1/status", BEARER)).toEqual([200, null, null]);
 });
 
 test("the count of wrong tokens takes an IPv6 network for one address, and runs out", () => {

@@ -1,3 +1,4 @@
+import { request as httpRequest } from "node:http";
 import * as fc from "fast-check";
 import OpenAI from "openai";
 import { expect, test } from "vitest";
@@ -76,6 +77,14 @@ test("OpenAI's own library talks to the agent", async () => {
   bot.model.respond(() => ({ text: "word ".repeat(2000), chunkChars: 5, chunkDelayMs: 20 }));
   for await (const { choices } of await create([user("endless")], { stream: true }))
     if (choices[0].delta.content) break;
+  await until(() => expect(bot.model.requests.at(-1).aborted).toBe(true));
+
+  // Until it writes, workerd notices a connection that is reset, and not one that is closed.
+  const headers = { authorization: `Bearer ${ADMIN_TOKEN}` };
+  const abandoned = httpRequest(`${bot.runtime.url}/v1/chat/completions`, { method: "POST", headers });
+  abandoned.on("error", () => {}).end(JSON.stringify({ messages: [user("endless too")] }));
+  await until(() => expect(lastWords(bot.model.requests.at(-1))).toBe("endless too"));
+  abandoned.socket.resetAndDestroy();
   await until(() => expect(bot.model.requests.at(-1).aborted).toBe(true));
 
   bot.model.respond(() => ({ error: { status: 401 } }));
