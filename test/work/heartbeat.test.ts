@@ -106,6 +106,15 @@ test("S20: an idle week with an empty checklist calls no model; beats are small,
   expect(bot.childRequests()).toHaveLength(10);
 });
 
+test("a group's checklist that was written through the API beats there", async () => {
+  const bot = await startWorkBot({ child: () => "The disk is full." });
+  const file = { space: "group:telegram:-100", path: "HEARTBEAT.md", content: "- the disk" };
+  expect(await bot.api("PUT", "/workspaces/main/file", file)).toMatchObject({ status: 200 });
+  await bot.ask("hello", { chat: -100 });
+  await bot.runtime.triggerCron();
+  await bot.said("The disk is full", -100);
+});
+
 test("a group that is used only in topics beats in its main topic", async () => {
   const bot = await startWorkBot({ child: () => "The disk is full." });
   const topic = { chat: -100, topic: 7 };

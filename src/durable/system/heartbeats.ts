@@ -7,15 +7,22 @@ import { type Checklist, listChecklists } from "../../store/checklists.ts";
 import { openDatabase } from "../../store/database.ts";
 import { freshBot } from "../current-bot.ts";
 import { type Env, sessionFor } from "../env.ts";
+import { ownersOf } from "../session/sending/owners.ts";
 
 /** An invocation may call other objects 1,000 times, and the chores need their share. */
 const MAX_CHATS = 300;
 
-/** What the API has written into a person's space, with no identity, runs as that person. */
-function withAuthor(checklist: Checklist): Checklist {
-  const { space, writtenBy } = checklist;
-  const isThroughApi = space.startsWith(PERSON_SPACE) && !writtenBy.includes(":");
-  return isThroughApi ? { ...checklist, writtenBy: space.slice(PERSON_SPACE.length) } : checklist;
+function isThroughApi({ writtenBy }: Checklist): boolean {
+  return writtenBy !== "" && !writtenBy.includes(":");
+}
+
+/** The API writes with no identity. A person's checklist then runs as that person, and a group's as an owner there. */
+function withAuthor(checklist: Checklist, owners: string[]): Checklist {
+  const { space } = checklist;
+  if (!isThroughApi(checklist)) return checklist;
+  if (space.startsWith(PERSON_SPACE)) return { ...checklist, writtenBy: space.slice(PERSON_SPACE.length) };
+  const [, channel] = space.split(":");
+  return { ...checklist, writtenBy: owners.find((owner) => owner.startsWith(`${channel}:`)) ?? "" };
 }
 
 /** A person's checklist beats in the chat that they wrote it from, and a group's in its main topic. */
@@ -29,9 +36,10 @@ function chatOf(bot: Bot, { space, writtenBy }: Checklist): Chat | undefined {
 export async function beatChats(env: Env, at: number): Promise<void> {
   const bot = await freshBot(env);
   if (bot.settings.heartbeat.everyMinutes === 0) return;
-  const checklists = (await listChecklists(openDatabase(env.DB)))
-    .filter(({ content }) => hasItems(content))
-    .map(withAuthor);
+  const database = openDatabase(env.DB);
+  const written = (await listChecklists(database)).filter(({ content }) => hasItems(content));
+  const owners = written.some(isThroughApi) ? await ownersOf(database, bot) : [];
+  const checklists = written.map((checklist) => withAuthor(checklist, owners));
   const chats = new Map<string, { chat: Chat; own: Checklist[] }>();
   for (const checklist of checklists) {
     const chat = chatOf(bot, checklist);
