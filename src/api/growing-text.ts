@@ -13,12 +13,18 @@ export class GrowingText {
   /** What came in the middle of a draft. */
   #held: string[] = [];
   #isEmpty = true;
+  readonly #show: (markdown: string) => string;
+
+  /** `show` rewrites a reply that comes whole, with no draft. */
+  constructor(show = (markdown: string): string => markdown) {
+    this.#show = show;
+  }
 
   take(event: ChatEvent): string {
     if (event.type === "draft") return this.#drafted(this.#draft.slice(0, event.keep) + event.text);
     if (event.type !== "item" || event.item.type !== "reply") return "";
     const reply = event.item.markdown.trim();
-    if (this.#given === "" || !reply.startsWith(this.#given)) return this.add(reply);
+    if (this.#given === "" || !reply.startsWith(this.#given)) return this.add(this.#show(reply));
     this.#finished = reply;
     return reply.slice(this.#given.length) + this.end();
   }

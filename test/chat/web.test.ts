@@ -129,7 +129,7 @@ test("files go both ways, and later replies reach a socket whose session has sle
   await bot.call(routes.sendChatCommand, { chat, line: question.buttons[0][0].command });
   await page.shows(/risky did/);
 
-  await say(bot, [["cron_create", { when: "in 2s", text: "tea" }]]);
+  await say(bot, [["cron_create", { when: "in 1s", text: "tea" }]]);
   await page.shows(/Job 1/);
   await page.shows(/^(?!results|echo).*tea/s);
   await bot.runtime.miniflare.unsafeEvictDurableObject(WORKER_NAME, "SessionDurableObject", {
@@ -159,7 +159,11 @@ test("only the token or the console's own page opens a socket, and the terminal 
   await using sandbox = new Sandbox();
   const nahida = (...words) =>
     sandbox.nahida(["chat", "--url", bot.runtime.url, ...words], { NAHIDA_ADMIN_TOKEN: ADMIN_TOKEN }).ended;
-  expect(await nahida("hello", "\u001b[2J")).toEqual({ code: 0, stdout: "echo: hello \uFFFD[2J\n" });
+  const kept = "\\(a^2\\,b\\) $x_1\\,y$ C:\\a\\.b `\\.`";
+  expect(await nahida("hello\\, Ada\\!", kept, "\u001b[2J")).toEqual({
+    code: 0,
+    stdout: `echo: hello, Ada! ${kept} \uFFFD[2J\n`,
+  });
   const calls = [
     ["workspace_write", { path: "a.txt", content: "alpha" }],
     ["send_file", { path: "a.txt" }],

@@ -1,6 +1,7 @@
 import * as fc from "fast-check";
 import { codeBlock, escapeMarkdown, inlineCode } from "nahida-sdk";
 import { expect, test } from "vitest";
+import { withoutEscapes } from "../../src/core/rich-text/literals.ts";
 import { renderParts } from "../../src/core/rich-text/parts.ts";
 import { channel, connect, GROUP_CHAT, refuseFormatting } from "../telegram/harness.ts";
 
@@ -137,6 +138,7 @@ test("text that the SDK has escaped shows as typed", async () => {
     for (const write of [escapeMarkdown, inlineCode, codeBlock]) {
       expect(renderParts(write(text), channel.limits).map((part) => part.text)).toEqual([text]);
     }
+    expect(withoutEscapes(escapeMarkdown(text))).toBe(text);
   });
   await fc.assert(property, { seed: SEED, numRuns: 500 });
 });

@@ -1,6 +1,7 @@
 import { GrowingText } from "../../api/growing-text.ts";
 import type { ChatEvent, ChatItem } from "../../api/routes/chat.ts";
 import { ellipsize } from "../../core/clip.ts";
+import { withoutEscapes } from "../../core/rich-text/literals.ts";
 import { note, printable } from "../terminal.ts";
 
 const MAX_REMARK = 120;
@@ -17,7 +18,7 @@ function remarkOn(item: ChatItem): string | undefined {
 
 /** Writes answers to standard output as they grow, and tools and files to standard error. */
 export class Screen {
-  #growing = new GrowingText();
+  #growing = new GrowingText(withoutEscapes);
   #isMidLine = false;
 
   show(event: ChatEvent): void {
@@ -35,7 +36,7 @@ export class Screen {
   end(): void {
     this.#write(this.#growing.end());
     if (this.#isMidLine) this.#write("\n");
-    this.#growing = new GrowingText();
+    this.#growing = new GrowingText(withoutEscapes);
   }
 
   #write(text: string): void {

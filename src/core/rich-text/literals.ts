@@ -11,6 +11,7 @@ const CANNOT_CLOSE = /(?<=\d)\*\d/y;
 const FORMULA =
   /\\\((?:[^\\`]|\\[^()`])+\\\)|\\\[(?:[^\\`]|\\[^[\]`])+\\\]|\$\$[^$`]+\$\$|\$[^\s$`][^$`\n]*(?<=\S)\$(?!\w)/y;
 const ESCAPE = /\\[!-/:-@[-`{-~]/g;
+const CODE_OR_ESCAPE = /^(~{3,}).*?^\1|(`+)(?!`).*?(?<!`)\2(?!`)|\$|\\[!-/:-@[-`{-~]/gms;
 /** What tells a formula from prices, and from brackets that were only escaped. */
 const TEX = /[\\^_{=]/;
 const IN_WINDOWS_PATH = /\\(?<=\b[A-Z]:\\\w[\w.\\-]{0,200}\\)/y;
@@ -24,12 +25,25 @@ function matchAt(pattern: RegExp, text: string, position: number): string | unde
   return pattern.exec(text)?.[0];
 }
 
-function formulaOrPath(state: StateInline, silent: boolean): boolean {
-  const { src, pos } = state;
-  if (src[pos] !== "\\" && src[pos] !== "$") return false;
+function formulaOrPathAt(src: string, pos: number): string | undefined {
+  if (src[pos] !== "\\" && src[pos] !== "$") return undefined;
   const formula = matchAt(FORMULA, src, pos);
   const isFormula = formula && TEX.test(src[pos] === "$" ? formula : formula.replace(ESCAPE, ""));
-  const typed = isFormula ? formula : matchAt(IN_WINDOWS_PATH, src, pos);
+  return isFormula ? formula : matchAt(IN_WINDOWS_PATH, src, pos);
+}
+
+/** For a reader of the Markdown itself: without the backslashes that escape a sign. Code, formulas and paths keep theirs. */
+export function withoutEscapes(markdown: string): string {
+  let typedUntil = 0;
+  return markdown.replace(CODE_OR_ESCAPE, (found: string, _fence, _ticks, at: number) => {
+    if (at >= typedUntil) typedUntil = at + (formulaOrPathAt(markdown, at)?.length ?? 0);
+    return at >= typedUntil && found.startsWith("\\") ? found.slice(1) : found;
+  });
+}
+
+function formulaOrPath(state: StateInline, silent: boolean): boolean {
+  const { src, pos } = state;
+  const typed = formulaOrPathAt(src, pos);
   if (!typed || pos + typed.length > state.posMax) return false;
   if (!silent) state.pending += typed;
   state.pos += typed.length;
