@@ -2,6 +2,7 @@ import type { Item } from "../../api/route.ts";
 import * as routes from "../../api/routes/people.ts";
 import { DONE } from "../../api/shapes.ts";
 import { normalizeCode } from "../../core/codes.ts";
+import { spellOutHidden } from "../../core/hidden-characters.ts";
 import { audit } from "../../durable/audit.ts";
 import { recentBot } from "../../durable/current-bot.ts";
 import { type Env, sessionFor } from "../../durable/env.ts";
@@ -22,13 +23,6 @@ import { askSession } from "./sessions.ts";
 /** Each held call is fetched from its session. */
 const MAX_PAGE = 40;
 
-/** Characters that hide or reorder text are spelt out, so that what the admin reads is what runs. */
-function exactly(json: string): string {
-  return json.replace(/[\p{Cf}\p{Zl}\p{Zp}\u0080-\u009f]/gu, (hidden) =>
-    hidden.replace(/./gs, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`),
-  );
-}
-
 async function describe(
   env: Env,
   { code, kind, subject, label, expiresAt }: RequestRow,
@@ -40,7 +34,7 @@ async function describe(
     subject,
     label,
     expiresAt,
-    call: held && { by: held.by, arguments: exactly(held.arguments) },
+    call: held && { by: held.by, arguments: spellOutHidden(held.arguments) },
   };
 }
 

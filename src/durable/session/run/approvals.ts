@@ -8,6 +8,7 @@ import {
   PermissionDenied,
 } from "nahida-sdk";
 import { normalizeCode } from "../../../core/codes.ts";
+import { spellOutHidden } from "../../../core/hidden-characters.ts";
 import type { Texts } from "../../../core/texts.ts";
 import { SECOND } from "../../../core/time.ts";
 import { privateChatOf } from "../../../host/channels.ts";
@@ -30,13 +31,6 @@ import type { Admitted } from "../standing.ts";
 const MAX_SHOWN = 40_000;
 const MAX_LISTED = 50;
 
-/** Characters that hide or reorder text are spelt out, so that what the owner reads is what runs. */
-function showExactly(json: unknown): string {
-  return JSON.stringify(json, null, 2).replace(/[\p{Cf}\p{Zl}\p{Zp}\u0080-\u009f]/gu, (hidden) =>
-    hidden.replace(/./gs, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`),
-  );
-}
-
 /** Prepares to hold a call for an owner. What it returns opens the operation, inside the result's commit. */
 export async function requestApproval(
   session: Session,
@@ -45,7 +39,7 @@ export async function requestApproval(
   messageId: string | undefined,
 ): Promise<{ code: string; open(): void }> {
   const { bot, caller, sender } = standing;
-  const shown = showExactly(call.json);
+  const shown = spellOutHidden(JSON.stringify(call.json, null, 2));
   if (shown.length > MAX_SHOWN)
     throw new InputError("This call needs an owner's approval, and is too long for one to read.");
   const tool = call.item.name;
