@@ -29,7 +29,7 @@ export function noticeLogout(error: unknown): void {
 
 export const queries: QueryClient = new QueryClient({
   queryCache: new QueryCache({ onError: noticeLogout }),
-  mutationCache: new MutationCache({ onMutate: () => notify(undefined) }),
+  mutationCache: new MutationCache({ onMutate: () => notify(undefined), onError: noticeLogout }),
   defaultOptions: {
     // A local bot answers while the browser thinks that it is offline.
     queries: { retry: false, staleTime: 2000, networkMode: "always" },
@@ -99,7 +99,6 @@ export function useAction<Result, Argument = void>(
       if (done) notify(done);
     },
     onError(error) {
-      noticeLogout(error);
       if (!inline) notify(error);
     },
   });

@@ -53,7 +53,7 @@ export const SECTIONS: { title: string; pages: Entry[] }[] = [
     pages: [
       { id: "settings", icon: IconAdjustments, View: lazy(() => import("./settings/page.tsx")) },
       { id: "audit", icon: IconListDetails, View: lazy(() => import("./pages/audit.tsx")) },
-      { id: "doctor", icon: IconStethoscope, View: lazy(() => import("./pages/doctor.tsx")) },
+      { id: "doctor", icon: IconStethoscope, View: lazy(() => import("./doctor/page.tsx")) },
       { id: "setup", icon: IconRocket, View: lazy(() => import("./setup/page.tsx")) },
     ],
   },

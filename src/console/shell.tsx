@@ -1,4 +1,16 @@
-import { ActionIcon, AppShell, Badge, Box, Burger, Button, Group, Image, NavLink, Text } from "@mantine/core";
+import {
+  ActionIcon,
+  AppShell,
+  Badge,
+  Box,
+  Burger,
+  Button,
+  Group,
+  Image,
+  Indicator,
+  NavLink,
+  Text,
+} from "@mantine/core";
 import { useDisclosure, useMediaQuery } from "@mantine/hooks";
 import { IconLogout } from "@tabler/icons-react";
 import { type ReactNode, Suspense, useRef } from "react";
@@ -61,13 +73,15 @@ export function Shell(): ReactNode {
       <AppShell.Header hiddenFrom="sm">
         <Group h="100%" px="sm" justify="space-between">
           <Brand />
-          <Burger
-            size="sm"
-            opened={isOpen}
-            onClick={menu.toggle}
-            aria-label={t.menu}
-            aria-expanded={isOpen}
-          />
+          <Indicator color="orange" size={8} offset={2} disabled={!waiting || isOpen}>
+            <Burger
+              size="sm"
+              opened={isOpen}
+              onClick={menu.toggle}
+              aria-label={t.menu}
+              aria-expanded={isOpen}
+            />
+          </Indicator>
         </Group>
       </AppShell.Header>
       <AppShell.Navbar p="sm" inert={!isWide && !isOpen}>

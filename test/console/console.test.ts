@@ -66,13 +66,14 @@ async function firstRun({ bot, page, field, press, see }) {
   await page.getByRole("link", { name: "Chat here" }).click();
 }
 
-async function chat({ bot, page, field, press, see }) {
+async function chat({ bot, page, field, press, see, visit }) {
   const elsewhere = bot.probe.url;
   bot.model.respond((request) => {
     const [result] = resultsOf(request);
     const words = lastWords(request);
     if (result || words.startsWith("[note")) return `Outcome: ${result ?? words}`;
     if (words === "note") return call("workspace_write", { path: "note.md", content: "kept" });
+    if (words === "deep") return `${">".repeat(5000)} bottom`;
     if (words === "long")
       return { text: `Begun. ${"word ".repeat(2000)}`, chunkChars: 20, chunkDelayMs: 100 };
     return `**bold** <img src="${elsewhere}/a"> ![chart](${elsewhere}/b) [run](javascript:alert(1))`;
@@ -91,6 +92,10 @@ async function chat({ bot, page, field, press, see }) {
   await see(`<img src="${elsewhere}/a">`);
   expect(await log.locator("img").count()).toBe(0);
   expect(await log.getByRole("link").allTextContents()).toEqual(["chart"]);
+
+  await say("deep");
+  await see("> bottom");
+  await idle();
 
   await say("long");
   await see("Begun.");
@@ -112,6 +117,8 @@ async function chat({ bot, page, field, press, see }) {
     { name: "drawing.svg", mimeType: "image/svg+xml", buffer: Buffer.from(SVG) },
   ]);
   await see("drawing.svg");
+  await visit("Memory");
+  await visit("Chat");
   await say("look");
   await until(async () =>
     expect(await log.getByAltText("dot.png").evaluate((image) => image.naturalWidth)).toBe(1),
@@ -143,7 +150,14 @@ async function settings({ bot, page, field, press, see, visit, confirm }) {
   await field("Time zone").fill("Nowhere/Land");
   await press("Save");
   await see("expected an IANA time zone");
-  await field("Time zone").fill("Asia/Shanghai");
+  await field("Time zone").fill("Asia/Tokyo");
+  const typeMeanwhile = (route) =>
+    field("Time zone")
+      .fill("Asia/Shanghai")
+      .then(() => route.continue());
+  await page.route("**/api/v1/settings", typeMeanwhile, { times: 1 });
+  await press("Save");
+  await page.getByText("Saved", { exact: true }).waitFor();
   await press("Save");
   await see("Saved here", page.locator("[data-setting=name]"));
   expect((await bot.api("GET", "/settings")).saved).toEqual({
@@ -164,7 +178,7 @@ async function settings({ bot, page, field, press, see, visit, confirm }) {
   expect((await bot.api("GET", "/settings")).settings).toEqual(before.settings);
 }
 
-async function workspace({ bot, field, press, see, visit }) {
+async function workspace({ bot, page, field, press, see, visit }) {
   const file = "/workspaces/main/file";
   const read = () => bot.api("GET", `${file}?path=AGENTS.md`);
   await visit("Workspace");
@@ -177,6 +191,20 @@ async function workspace({ bot, field, press, see, visit }) {
   expect(await read()).toMatchObject({ content: "Theirs." });
   await press("Save mine anyway");
   await until(async () => expect(await read()).toMatchObject({ content: "Mine." }));
+
+  const note = { path: "shared/note.md" };
+  const { version } = await bot.api("PUT", file, { ...note, content: "Theirs." });
+  await see("Saved", page);
+  await page.reload();
+  await press(note.path);
+  await field(note.path).fill("Still mine.");
+  await bot.api("DELETE", `${file}?${new URLSearchParams({ ...note, version })}`);
+  await field(note.path).press("Control+s");
+  await see("The file has been deleted since you began.");
+  await press("Save mine anyway");
+  await until(async () =>
+    expect(await bot.api("GET", `${file}?path=${note.path}`)).toMatchObject({ content: "Still mine." }),
+  );
 }
 
 async function onAPhone({ page, press, visit }) {

@@ -1,7 +1,7 @@
 import { ActionIcon, FileButton, Group, Loader, Paper, Pill, Textarea } from "@mantine/core";
 import { IconArrowUp, IconPaperclip, IconPlayerStopFilled } from "@tabler/icons-react";
 import { useMutation } from "@tanstack/react-query";
-import { type KeyboardEvent, type ReactNode, useRef, useState } from "react";
+import { type KeyboardEvent, type ReactNode, useRef } from "react";
 import { type ChatFile, sendChatCommand, sendChatMessage, uploadChatFile } from "../../api/routes/chat.ts";
 import { api } from "../api.ts";
 import { locale, texts } from "../language.ts";
@@ -18,6 +18,7 @@ const t = texts({
 });
 
 const useDraft = keepDrafts<string>();
+const useAttached = keepDrafts<ChatFile[]>();
 
 /** `crypto.randomUUID` is missing from a page that was served over plain HTTP. */
 function newKey(): string {
@@ -26,11 +27,16 @@ function newKey(): string {
 
 export function Composer({ chat, busy, onSent }: { chat: string; busy: boolean; onSent(): void }): ReactNode {
   const [text = "", setText] = useDraft(chat);
-  const [files, setFiles] = useState<ChatFile[]>([]);
+  const [files = [], attach, attachedNow] = useAttached(chat);
   /** It stays while the message does, so one that is sent again after a lost answer is not said twice. */
   const key = useRef(newKey());
   const resetPicker = useRef<() => void>(null);
 
+  function setFiles(next: (earlier: ChatFile[]) => ChatFile[]): void {
+    const kept = next(attachedNow() ?? []);
+    key.current = newKey();
+    attach(kept.length > 0 ? kept : undefined);
+  }
   function change(next: string): void {
     key.current = newKey();
     setText(next || undefined);
@@ -39,7 +45,6 @@ export function Composer({ chat, busy, onSent }: { chat: string; busy: boolean; 
     async mutationFn(picked: File[]) {
       for (const file of picked) {
         const stored = await api.call(uploadChatFile, { chat, name: file.name }, { body: file });
-        key.current = newKey();
         setFiles((earlier) => [...earlier, stored]);
       }
     },
@@ -47,18 +52,18 @@ export function Composer({ chat, busy, onSent }: { chat: string; busy: boolean; 
     onSettled: () => resetPicker.current?.(),
   });
   const send = useMutation({
-    mutationFn: () =>
+    mutationFn: (sent: ChatFile[]) =>
       api.call(sendChatMessage, {
         chat,
         key: key.current,
         text,
-        files: files.map(({ id }) => id),
+        files: sent.map(({ id }) => id),
         language: locale,
       }),
     onError: (error) => notify(error),
-    onSuccess() {
+    onSuccess(_, sent) {
       change("");
-      setFiles([]);
+      setFiles((all) => all.filter((file) => !sent.includes(file)));
       onSent();
     },
   });
@@ -69,7 +74,7 @@ export function Composer({ chat, busy, onSent }: { chat: string; busy: boolean; 
     if (event.key !== "Enter" || event.shiftKey || event.nativeEvent.isComposing || event.keyCode === 229)
       return;
     event.preventDefault();
-    if (canSend) send.mutate();
+    if (canSend) send.mutate(files);
   }
 
   return (
@@ -81,7 +86,7 @@ export function Composer({ chat, busy, onSent }: { chat: string; busy: boolean; 
               key={id}
               withRemoveButton
               removeButtonProps={{ "aria-label": t.detach(name), "aria-hidden": false, tabIndex: 0 }}
-              onRemove={() => setFiles(files.filter((file) => file.id !== id))}
+              onRemove={() => setFiles((all) => all.filter((file) => file.id !== id))}
             >
               {name}
             </Pill>
@@ -121,7 +126,7 @@ export function Composer({ chat, busy, onSent }: { chat: string; busy: boolean; 
             <IconPlayerStopFilled size={16} />
           </ActionIcon>
         )}
-        <ActionIcon size={36} aria-label={t.send} disabled={!canSend} onClick={() => send.mutate()}>
+        <ActionIcon size={36} aria-label={t.send} disabled={!canSend} onClick={() => send.mutate(files)}>
           <IconArrowUp size={18} />
         </ActionIcon>
       </Group>

@@ -81,12 +81,19 @@ function Values({
   section: string | undefined;
   known: Omit<Form, "patch" | "edit">;
 }): ReactNode {
-  const [patch, setPatch] = useDraft("settings");
+  const [patch, setPatch, patchNow] = useDraft("settings");
   const [search, setSearch] = useState<string>();
   const save = useAction((changes: Tree) => api.call(changeSettings, changes), {
     done: words.saved,
     inline: true,
   });
+  function submit(sent: Tree): void {
+    // What was typed while it was being saved stays, as an unsaved change.
+    save.mutateAsync(sent).then(
+      () => patchNow() === sent && discard(),
+      () => undefined,
+    );
+  }
   const form: Form = { ...known, patch, edit: (path, value) => setPatch(withValue(patch, path, value)) };
   const sections = sectionsOf(schema);
   const current = sections.find(({ id }) => id === section) ?? sections[0];
@@ -110,7 +117,7 @@ function Values({
         component="form"
         onSubmit={(event) => {
           event.preventDefault();
-          if (patch) void save.mutateAsync(patch).then(discard, () => undefined);
+          if (patch) submit(patch);
         }}
       >
         {shown.length === 0 && NO_MATCH}

@@ -9,8 +9,11 @@ const t = texts({
   ],
 });
 
-/** Catches a page that fails to load or to draw, as one does when the bot was updated under an open tab. */
-export class Boundary extends Component<{ children: ReactNode }, { error?: Error }> {
+/**
+ * Catches what fails to load or to draw, as a page does when the bot was updated under an open tab. It shows `instead`,
+ * or else the failure.
+ */
+export class Boundary extends Component<{ children: ReactNode; instead?: ReactNode }, { error?: Error }> {
   override state: { error?: Error } = {};
 
   static getDerivedStateFromError(error: Error): { error: Error } {
@@ -19,10 +22,8 @@ export class Boundary extends Component<{ children: ReactNode }, { error?: Error
 
   override render(): ReactNode {
     const { error } = this.state;
-    return error ? (
-      <Failure error={`${t.failed}\n${error.message}`} retry={() => location.reload()} />
-    ) : (
-      this.props.children
-    );
+    const { children, instead } = this.props;
+    if (!error) return children;
+    return instead ?? <Failure error={`${t.failed}\n${error.message}`} retry={() => location.reload()} />;
   }
 }

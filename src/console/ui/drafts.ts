@@ -6,7 +6,10 @@ addEventListener("beforeunload", (event) => {
   if ([...all].some((drafts) => drafts.size > 0)) event.preventDefault();
 });
 
-type UseDraft<Draft> = (name: string) => [Draft | undefined, (draft: Draft | undefined) => void];
+/** `now` is for what has waited on a request, during which the draft may have changed. */
+type UseDraft<Draft> = (
+  name: string,
+) => [draft: Draft | undefined, set: (draft: Draft | undefined) => void, now: () => Draft | undefined];
 
 /** A hook for unsaved edits. They outlive a visit to another page and an expired login, and closing the tab asks first. */
 export function keepDrafts<Draft>(): UseDraft<Draft> {
@@ -19,6 +22,6 @@ export function keepDrafts<Draft>(): UseDraft<Draft> {
       else drafts.set(name, draft);
       redraw();
     }
-    return [drafts.get(name), set];
+    return [drafts.get(name), set, () => drafts.get(name)];
   };
 }

@@ -1,9 +1,12 @@
 import { memo, type ReactNode } from "react";
 import ReactMarkdown, { type Components } from "react-markdown";
 import remarkGfm from "remark-gfm";
+import { Boundary } from "./boundary.tsx";
 
 /** The parser's time grows faster than its input, so a longer text is shown as it is. */
 const MAX_CHARACTERS = 30_000;
+/** So is one that nests far deeper than prose does. A guest can have the model write that, and it would hold the tab for seconds. */
+const TOO_DEEP = /^(?:[ \t]*(?:>|[-+*][ \t]|\d+[.)][ \t])){50}|[*_~[]{200}/m;
 
 function Outward({ href, children }: { href?: string; children?: ReactNode }): ReactNode {
   if (!href || !/^(https?|mailto):/i.test(href)) return children;
@@ -22,12 +25,15 @@ const COMPONENTS: Components = {
 
 /** Text from a model or a file. HTML in it is shown as text, and an image as a link. */
 export const Markdown = memo(function Markdown({ children }: { children: string }): ReactNode {
-  if (children.length > MAX_CHARACTERS) return <div className="markdown plain">{children}</div>;
+  const plain = <div className="markdown plain">{children}</div>;
+  if (children.length > MAX_CHARACTERS || TOO_DEEP.test(children)) return plain;
   return (
-    <div className="markdown">
-      <ReactMarkdown remarkPlugins={[remarkGfm]} components={COMPONENTS}>
-        {children}
-      </ReactMarkdown>
-    </div>
+    <Boundary instead={plain}>
+      <div className="markdown">
+        <ReactMarkdown remarkPlugins={[remarkGfm]} components={COMPONENTS}>
+          {children}
+        </ReactMarkdown>
+      </div>
+    </Boundary>
   );
 });

@@ -4,7 +4,7 @@ import type { ReactNode } from "react";
 import { ApiFailure } from "../../api/client.ts";
 import { explain } from "../../sdk/errors.ts";
 import type { List } from "../api.ts";
-import { texts } from "../language.ts";
+import { language, texts } from "../language.ts";
 import { words } from "../words.ts";
 
 const t = texts({
@@ -14,9 +14,27 @@ const t = texts({
   unreachable: ["The bot did not answer. Check that it is running.", "机器人没有响应，请检查它是否在运行。"],
 });
 
+/** The bot's own account of a failure is in English, so the Chinese console says first what kind it is. */
+const KINDS_IN_CHINESE: Partial<Record<string, string>> = {
+  invalid: "填写的内容有误。",
+  unauthorized: "登录已失效，请重新登录。",
+  forbidden: "请从机器人自己的地址打开控制台。",
+  not_found: "找不到这一项，它可能已被删除或已过期。",
+  conflict: "它已存在或刚被修改，因此未作更改。",
+  too_large: "内容过大。",
+  rate_limited: "尝试次数过多，请稍后再试。",
+  channel: "聊天平台拒绝了请求，或没有响应。",
+  settings: "当前设置无法使用，请到“设置 → 历史”回滚。",
+  restoring: "正在恢复备份，完成前机器人不提供服务。",
+  internal: "机器人内部出错。",
+  unreachable: "这个地址的响应不是来自 Nahida。",
+};
+
 export function reasonOf(error: Error): string {
-  const isSilent = error instanceof ApiFailure && error.code === "unreachable" && error.status === 0;
-  return isSilent ? t.unreachable : explain(error);
+  if (!(error instanceof ApiFailure)) return explain(error);
+  if (error.code === "unreachable" && error.status === 0) return t.unreachable;
+  const kind = language === "zh" && KINDS_IN_CHINESE[error.code];
+  return kind ? `${kind}\n${explain(error)}` : explain(error);
 }
 
 export function Failure({

@@ -47,13 +47,21 @@ const t = texts({
     "The file has changed since you began. The preview shows what it holds now.",
     "你开始编辑后，文件已被修改。预览中是它现在的内容。",
   ],
+  deleted: ["The file has been deleted since you began.", "你开始编辑后，文件已被删除。"],
   overwrite: ["Save mine anyway", "仍然保存我的版本"],
 });
 
 const views = texts({ edit: ["Edit", "编辑"], preview: ["Preview", "预览"], history: ["History", "历史"] });
 
-/** `version` is the one that the edit began from. */
-const useDraft = keepDrafts<{ content: string; version: string }>();
+interface Draft {
+  content: string;
+  /** The one that the edit began from. */
+  version: string;
+}
+
+const useDraft = keepDrafts<Draft>();
+/** What an edit is saved over, if its file was deleted meanwhile. */
+const DELETED = { content: null, version: "" };
 
 function Earlier({
   at,
@@ -99,14 +107,17 @@ function Contents({
   at,
   file,
   isPreview,
+  draft,
+  setDraft,
 }: {
   at: At;
-  file: Output<typeof readFile>;
+  file: Pick<Output<typeof readFile>, "content" | "version">;
   isPreview: boolean;
+  draft: Draft | undefined;
+  setDraft(draft: Draft | undefined): void;
 }): ReactNode {
-  const [draft, setDraft] = useDraft(JSON.stringify(at));
   const save = useAction(
-    async (edit: { content: string; version: string }) => {
+    async (edit: Draft) => {
       await api
         .call(writeFile, { ...at, ...edit })
         .finally(() => queries.invalidateQueries({ queryKey: [readFile.path] }));
@@ -122,7 +133,7 @@ function Contents({
       {isStale && (
         <Alert color="orange" radius={0}>
           <Text size="sm" mb="xs">
-            {t.changed}
+            {file === DELETED ? t.deleted : t.changed}
           </Text>
           <Button {...SMALL} onClick={() => save.mutate({ ...draft, version: file.version })}>
             {t.overwrite}
@@ -193,21 +204,26 @@ function Contents({
 export function Editor({ at }: { at: At }): ReactNode {
   const [view, setView] = useState<keyof typeof views>("edit");
   const read = useRead(readFile, at);
+  const [draft, setDraft] = useDraft(JSON.stringify(at));
   const isGone = read.error instanceof ApiFailure && read.error.status === 404;
   const file = isGone ? undefined : read.data;
   return (
     <Panel
       title={at.path}
-      lead={isGone ? t.gone : file && bytes(file.bytes)}
+      lead={isGone ? !draft && t.gone : file && bytes(file.bytes)}
       actions={
         !isGone && <SegmentedControl size="xs" data={optionsOf(views)} value={view} onChange={setView} />
       }
     >
-      {view === "history" || isGone ? (
+      {isGone && draft ? (
+        <Contents at={at} file={DELETED} isPreview={false} draft={draft} setDraft={setDraft} />
+      ) : view === "history" || isGone ? (
         <History at={at} version={file?.version} />
       ) : (
         <Loaded query={read}>
-          {(data) => <Contents at={at} file={data} isPreview={view === "preview"} />}
+          {(data) => (
+            <Contents at={at} file={data} isPreview={view === "preview"} draft={draft} setDraft={setDraft} />
+          )}
         </Loaded>
       )}
     </Panel>

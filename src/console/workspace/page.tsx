@@ -1,6 +1,6 @@
 import { Badge, Button, FileButton, Group, NavLink, Select, TextInput } from "@mantine/core";
 import { IconFile, IconFileText } from "@tabler/icons-react";
-import { type ReactNode, useState } from "react";
+import { type ReactNode, useRef, useState } from "react";
 import { listFiles, uploadFile, writeFile } from "../../api/routes/files.ts";
 import { listWorkspaces } from "../../api/routes/workspaces.ts";
 import { api, useAction, useList } from "../api.ts";
@@ -30,6 +30,7 @@ function Files({ workspace, space }: { workspace: string; space: string }): Reac
   const [path, setPath] = useState(FIRST_FILE);
   const at = { workspace, space };
   const folder = space === "shared" ? "shared/" : "";
+  const resetPicker = useRef<() => void>(null);
   const upload = useAction(async (file: File) =>
     setPath((await api.call(uploadFile, { ...at, path: folder + file.name }, { body: file })).path),
   );
@@ -52,7 +53,10 @@ function Files({ workspace, space }: { workspace: string; space: string }): Reac
           data-autofocus
         />
       </DialogButton>
-      <FileButton onChange={(file) => file && upload.mutate(file)}>
+      <FileButton
+        resetRef={resetPicker}
+        onChange={(file) => file && upload.mutate(file, { onSettled: () => resetPicker.current?.() })}
+      >
         {(props) => (
           <Button {...SMALL} {...props} loading={upload.isPending}>
             {t.upload}

@@ -5,12 +5,13 @@ import type { ReactNode } from "react";
 import { runDoctor } from "../../api/routes/doctor.ts";
 import { api } from "../api.ts";
 import { dateTime } from "../format.ts";
-import { texts } from "../language.ts";
+import { language, texts } from "../language.ts";
 import { ActionButton } from "../ui/actions.tsx";
 import { withCode } from "../ui/code-spans.tsx";
 import { Page, Panel } from "../ui/layout.tsx";
 import { Loaded } from "../ui/states.tsx";
 import { pageNames } from "../words.ts";
+import { AREAS, inChinese } from "./chinese.ts";
 
 const t = texts({
   lead: [
@@ -71,6 +72,8 @@ export default function Doctor(): ReactNode {
           {({ findings }) =>
             findings.map(({ area, code, level, message, fix }) => {
               const { color, Mark } = MARKS[level];
+              const gist = language === "zh" ? inChinese({ code, level }) : undefined;
+              const detail = gist ? [message, fix].join(" ") : fix;
               return (
                 <Group key={`${area} ${code} ${message}`} className="row" align="flex-start" gap="sm">
                   <ThemeIcon
@@ -86,13 +89,13 @@ export default function Doctor(): ReactNode {
                   <div className="row-main">
                     <Text size="sm" fw={fix ? 550 : 400}>
                       <Text span inherit c="dimmed" tt="capitalize">
-                        {area}:{" "}
+                        {(language === "zh" && AREAS[area]) || area}:{" "}
                       </Text>
-                      {withCode(message)}
+                      {gist ?? withCode(message)}
                     </Text>
-                    {fix && (
+                    {detail && (
                       <Text size="sm" c="dimmed">
-                        {withCode(fix)}
+                        {withCode(detail)}
                       </Text>
                     )}
                   </div>
