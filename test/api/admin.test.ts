@@ -67,7 +67,10 @@ test("an admin edits the files and facts that chats see, and overwrites nothing 
   const soul = { workspace, path: "SOUL.md" };
   expect(await bot.call(files.readFile, soul)).toMatchObject({ version: "", isText: true });
   const first = await bot.call(files.writeFile, { ...soul, content: "Be brief." });
-  await fails(bot.call(files.writeFile, { ...soul, content: "Unseen." }), 409);
+  await expect(bot.call(files.writeFile, { ...soul, content: "Unseen." })).rejects.toMatchObject({
+    status: 409,
+    message: expect.stringContaining("exists already"),
+  });
   const second = await bot.call(files.writeFile, { ...soul, content: "Be wordy.", version: first.version });
   const [{ id: earlier }] = await all(bot, files.listFileHistory, soul);
   expect((await bot.call(files.readFile, { ...soul, earlier })).content).toBe("Be brief.");
@@ -131,6 +134,11 @@ test("settings come with their schema, sources and history, and a model is tried
   expect(history).toMatchObject([
     { version: 2, changes: [{ path: ["providers", "openai-compatible", "apiKey"], to: "********" }] },
     { version: 1, changes: [{ path: ["name"], to: "Saved" }] },
+  ]);
+  const audited = await all(bot, listAudit, { event: "settings.changed" });
+  expect(audited.map(({ subject, actor, detail }) => [subject, actor, detail])).toEqual([
+    ["2", "admin", { paths: "providers.openai-compatible.apiKey" }],
+    ["1", "admin", { paths: "name" }],
   ]);
   expect((await bot.call(settings.readSettingsSources)).sources).toContainEqual({
     path: ["name"],

@@ -58,7 +58,7 @@ test("runs show in the timeline, the logs and the metrics, and a restart loses n
     { event: "run.done", detail: { steps: 2 } },
     { event: "run.failed", level: "error", detail: { error: runs[1].error } },
     { event: "run.stopped" },
-    { event: "settings.saved", detail: { actor: "admin" } },
+    { event: "settings.changed", detail: { actor: "admin" } },
   ]);
   expect((await bot.call(readLogs, { limit: 2 })).entries).toEqual(logs.entries.slice(-2));
   expect(await bot.call(readLogs, { after: logs.cursor })).toEqual({ entries: [], cursor: logs.cursor });
@@ -93,7 +93,7 @@ test("runs show in the timeline, the logs and the metrics, and a restart loses n
   await bot.d1("UPDATE totals SET day = '2020-01-0' || (unixepoch(day) / 86400 % 2 + 1)");
   await bot.runtime.triggerCron();
   expect([await scrape(), await scrape()]).toEqual([metrics, metrics]);
-  expect((await bot.call(readLogs)).entries).toMatchObject([{ event: "settings.saved" }]);
+  expect((await bot.call(readLogs)).entries).toMatchObject([{ event: "settings.changed" }]);
 });
 
 test("sessions are listed with their jobs and their undelivered replies, which can be sent again", async () => {

@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
+import { inChinese } from "../../src/console/doctor/chinese.ts";
 import { ADMIN_TOKEN, MODEL_KEY, until, WEBHOOK_SECRET } from "../bot/harness.ts";
 import { Sandbox } from "../cli/launch.ts";
 import { startNodeBot, tokenFor } from "../nodes/harness.ts";
@@ -17,9 +18,9 @@ test("a healthy bot gets one short screen, and each seeded fault is named with i
     }).ended;
   /** Checks that the troubles are exactly these: a level, a code, and words of the message or the fix. */
   async function finds(...expected) {
-    const troubles = (await bot.api("POST", "/doctor", { url })).findings.filter(
-      ({ level }) => level !== "ok",
-    );
+    const { findings } = await bot.api("POST", "/doctor", { url });
+    expect(findings.filter((finding) => !inChinese(finding))).toEqual([]);
+    const troubles = findings.filter(({ level }) => level !== "ok");
     expect(troubles.filter(({ fix }) => !fix)).toEqual([]);
     const said = troubles.map(({ level, code, message, fix }) => `${level} ${code} ${message} ${fix}`);
     expect(said).toEqual(expect.arrayContaining(expected.map((words) => expect.stringMatching(words))));
@@ -42,6 +43,7 @@ test("a healthy bot gets one short screen, and each seeded fault is named with i
   const milky = await startMilkyServer("yogurt");
   await bot.restart({
     NAHIDA_ACCESS: "pairing",
+    NAHIDA_AGENT_MAX_STEPS: "50",
     NAHIDA_FALLBACK_MODELS: "anthropic/claude-haiku-5-5",
     NAHIDA_FAILED_PLUGINS: '{"memory":"It threw."}',
     NAHIDA_MODLE: "slip",
@@ -51,7 +53,9 @@ test("a healthy bot gets one short screen, and each seeded fault is named with i
     MILKY_ACCESS_TOKEN: "not-the-servers-token",
     ONEBOT_ACCESS_TOKEN: "nobody-has-dialled-in",
   });
-  expect(await bot.api("PATCH", "/settings", { access: "open" })).toMatchObject({ status: 200 });
+  // A variable that is overridden by its own value is no fault.
+  const saved = { access: "open", agent: { maxSteps: 50 } };
+  expect(await bot.api("PATCH", "/settings", saved)).toMatchObject({ status: 200 });
   await bot.d1("UPDATE sessions SET due_at = 1, undelivered = 2");
   bot.telegram.enqueue(bot.telegram.message({ from: 1, text: "lost" }));
   bot.telegram.failDelivery("Wrong response from the webhook: 401 Unauthorized");

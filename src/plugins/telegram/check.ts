@@ -4,7 +4,7 @@ import { ALLOWED_UPDATES } from "./inbound.ts";
 
 /** Telegram keeps its last error after deliveries work again. */
 const RECENT_SECONDS = 3600;
-const SET_UP = "Run `nahida setup`";
+const SET_UP = "Run `nahida setup`, or connect Telegram again under Set-up in the console";
 
 async function checkWebhook({ webhookUrl, hasSecret }: ChannelFacts, context: Context): Promise<Finding> {
   const info = await callApi(context, (api) => api.getWebhookInfo());
@@ -17,7 +17,7 @@ async function checkWebhook({ webhookUrl, hasSecret }: ChannelFacts, context: Co
       message: "Telegram has no webhook for this bot, so no message arrives.",
       fix: webhookUrl
         ? `${SET_UP}.`
-        : `Unset TELEGRAM_WEBHOOK_SECRET to poll. Or, with a tunnel: ${SET_UP} with --public-url.`,
+        : `Unset TELEGRAM_WEBHOOK_SECRET to poll. Or, with a tunnel, run \`nahida setup\` with --public-url.`,
     };
   }
   if (url !== webhookUrl) {
@@ -29,7 +29,7 @@ async function checkWebhook({ webhookUrl, hasSecret }: ChannelFacts, context: Co
       level: mayBeOurs && !(error && waiting > 0) ? "warning" : "error",
       message: `Telegram delivers this bot's messages to ${origin}.`,
       fix: webhookUrl
-        ? `${SET_UP} to bring them here. If that address is this bot's too, give it as --public-url.`
+        ? `${SET_UP}, to bring them here. If that address is this bot's too, give it as --public-url.`
         : "Give this bot a token of its own. If that address is a tunnel to it, give it as --public-url.",
     };
   }

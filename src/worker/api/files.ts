@@ -86,12 +86,10 @@ async function change(
   async function asSeen(): Promise<StoredFile | undefined> {
     const stored = await current();
     if ((stored?.version ?? "") === version) return stored;
-    throw new HttpError(
-      409,
-      "conflict",
-      `${place.path} is not at that version, so nothing was changed.`,
-      "Read it again.",
-    );
+    const [why, fix] = version
+      ? ["has been changed or deleted since you read it", "Read it again."]
+      : ["exists already", "Read it first, or choose another name."];
+    throw new HttpError(409, "conflict", `${place.path} ${why}, so nothing was changed.`, fix);
   }
   const access = adminAccess(call.env, place.workspace, at.space, [version]);
   const stored = await asSeen();

@@ -1,72 +1,14 @@
-import { settingsFile } from "nahida:project";
 import * as z from "zod";
-import type { Item, Output } from "../../api/route.ts";
+import type { Item } from "../../api/route.ts";
 import * as routes from "../../api/routes/settings.ts";
-import {
-  constantCase,
-  environmentLayer,
-  fileLayer,
-  typed,
-  type VariableMap,
-  variableMap,
-  variablesOf,
-} from "../../core/settings/layers.ts";
+import { typed } from "../../core/settings/layers.ts";
 import { maskSecrets } from "../../core/settings/secrets.ts";
 import { childOf, isTree, mapKnown, type Tree } from "../../core/settings/shape.ts";
 import { freshBot, openSaved } from "../../durable/current-bot.ts";
-import type { Env } from "../../durable/env.ts";
-import type { Bot } from "../../host/bot.ts";
 import { settingsBefore } from "../../store/settings.ts";
 import { databaseOf, handle } from "./handler.ts";
 import { numberIn, pageOf } from "./pages.ts";
-
-type Source = Output<typeof routes.readSettingsSources>["sources"][number];
-
-/** Each value that is no object, by its path as JSON. A list counts as one value. */
-function leavesOf(tree: Tree, path: string[] = []): Map<string, unknown> {
-  return new Map(
-    Object.entries(tree).flatMap(([key, value]) =>
-      isTree(value)
-        ? [...leavesOf(value, [...path, key])]
-        : [[JSON.stringify([...path, key]), value] as const],
-    ),
-  );
-}
-
-function variablesFor({ pluginSet: { all, schema }, settings }: Bot): VariableMap {
-  const aliases: VariableMap = new Map();
-  for (const { id, env = {} } of all.plugins) {
-    for (const [key, name] of Object.entries(env)) aliases.set(name, ["plugins", id, key]);
-  }
-  for (const id of [...all.providers.keys(), ...Object.keys(settings.providers)]) {
-    for (const key of ["apiKey", "baseUrl"])
-      aliases.set(constantCase(`${id}_${key}`), ["providers", id, key]);
-  }
-  return variableMap(schema, aliases);
-}
-
-export function sourcesOf(env: Env, bot: Bot): Source[] {
-  const { schema } = bot.pluginSet;
-  const variables = variablesOf(env);
-  const map = variablesFor(bot);
-  const given = [...map].filter(([name]) => variables(name) !== undefined);
-  const layers = [
-    ["file", fileLayer(schema, settingsFile, variables).layer],
-    ["environment", environmentLayer(schema, map, variables)],
-    ["saved", typed(schema, bot.saved.layer)],
-  ] as const;
-  const sources = new Map<string, Source>();
-  for (const [from, layer] of layers) {
-    for (const key of leavesOf(layer).keys()) {
-      const path: string[] = JSON.parse(key);
-      const below = sources.get(key);
-      const sets = ([, target]: [string, string[]]): boolean => target.every((part, at) => part === path[at]);
-      const variable = from === "environment" ? given.findLast(sets)?.[0] : below?.variable;
-      sources.set(key, { path, from, overrides: below ? [...below.overrides, below.from] : [], variable });
-    }
-  }
-  return [...sources.values()];
-}
+import { leavesOf, sourcesOf } from "./settings-sources.ts";
 
 /** Typed, and without the keys of plugins that are gone, of which nothing says any more whether they are secret. */
 function known(schema: z.ZodType, layer: Tree): Tree {

@@ -30,7 +30,11 @@ export async function checkModels(env: Env, bot: Bot, calls: boolean): Promise<F
   const findings = problems.map((text) => problem("model_setting", text, "Correct that setting."));
   if (!primary)
     findings.push(
-      error("no_model", "No model is set up.", "Set a provider's key, such as DEEPSEEK_API_KEY."),
+      error(
+        "no_model",
+        "No model is set up.",
+        "Choose one under Set-up in the console, or set a provider's key, such as DEEPSEEK_API_KEY.",
+      ),
     );
   for (const [id, { connection }] of connections) {
     const url = URL.parse(connection.baseUrl);

@@ -6,7 +6,7 @@ import { toolListProblems } from "../../durable/status.ts";
 import { ADMIN_TOKEN, type Bot } from "../../host/bot.ts";
 import { configuredChannels } from "../../host/channels.ts";
 import { openDatabase } from "../../store/database.ts";
-import { sourcesOf } from "../api/settings-forms.ts";
+import { overriddenVariables } from "../api/settings-sources.ts";
 import { error, ok, problem, warning } from "./findings.ts";
 
 export function checkSettings(env: Env, bot: Bot): Finding[] {
@@ -16,15 +16,13 @@ export function checkSettings(env: Env, bot: Bot): Finding[] {
     .map((text) =>
       problem("setting_wrong", text, "Correct it where `nahida config get` says that it is set."),
     );
-  const overridden = sourcesOf(env, bot)
-    .filter(({ from, overrides }) => from === "saved" && overrides.includes("environment"))
-    .map(({ path, variable }) =>
-      warning(
-        "variable_overridden",
-        `${variable ?? "A variable"} has no effect, since a saved setting overrides ${path.join(".")}.`,
-        `Run \`nahida config unset ${path.join(".")}\` to use the variable, or remove the variable.`,
-      ),
-    );
+  const overridden = overriddenVariables(env, bot).map(({ path, variable }) =>
+    warning(
+      "variable_overridden",
+      `${variable ?? "A variable"} has no effect, since a saved setting overrides ${path.join(".")}.`,
+      `Reset it in the console or run \`nahida config unset ${path.join(".")}\`, or else remove the variable.`,
+    ),
+  );
   return [ok("settings", "They are valid."), ...problems, ...overridden];
 }
 
@@ -60,14 +58,18 @@ export async function checkAccess(env: Env, bot: Bot): Promise<Finding[]> {
     );
   if (channels.length === 0)
     findings.push(
-      warning("no_channel", "Only the web chat is set up.", "Add a channel's token, and run `nahida setup`."),
+      warning(
+        "no_channel",
+        "Only the web chat is set up.",
+        "Connect one under Set-up in the console, or add its token and run `nahida setup`.",
+      ),
     );
   else if (reachable.length === 0)
     findings.push(
       error(
         "no_owner",
         "No owner is on any of its channels.",
-        "Run `nahida setup`, and send the bot the claim code.",
+        "Send the bot a claim code, from Set-up in the console or from `nahida setup`.",
       ),
     );
   if (access === "open") {
