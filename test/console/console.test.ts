@@ -135,6 +135,8 @@ async function pairing({ bot, page, press, see, visit }) {
   bot.model.respond(() => "Welcome.");
   expect(await bot.ask("let me in", { from: STRANGER })).not.toBe("Welcome.");
   await visit("People");
+  // The list was read a moment ago, and would next be in ten seconds.
+  await page.reload();
   const requests = page.getByRole("region", { name: "Requests" });
   await see(STRANGER.first_name, requests);
   await press("Approve", requests);
