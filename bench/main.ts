@@ -14,7 +14,7 @@ import { plugins } from "./plugins.ts";
 import { profile } from "./profile.ts";
 import { recall } from "./recall.ts";
 import { recovery } from "./recovery.ts";
-import { firstReply, speed } from "./speed.ts";
+import { crowd, firstReply, speed } from "./speed.ts";
 import { agents, idleWeek, jobs } from "./work.ts";
 import { workerCpu } from "./worker-cpu.ts";
 
@@ -22,6 +22,7 @@ const BESIDE_FLOOR = { base: "Floor", bot: "Nahida" };
 
 const CASES: Record<string, (rounds: number) => Promise<string>> = {
   speed: async (rounds) => table(BESIDE_FLOOR, await speed(rounds)),
+  crowd: async (rounds) => table(BESIDE_FLOOR, await crowd(rounds)),
   counts: async () => table(BESIDE_FLOOR, await counts()),
   start: async (rounds) => table(BESIDE_FLOOR, [...(await firstReply(rounds)), ...(await recovery(rounds))]),
   history: async (rounds) => table({ base: "Short", bot: "Long" }, await longHistory(rounds)),

@@ -10,6 +10,8 @@ import { type Figure, interleave, median, type Pair, quantile, timed } from "./f
 const BURSTS = 9;
 const WARM_CHATS = 3;
 const WARM_TURNS = 20;
+const CROWD = 1000;
+const CROWD_MODEL_MS = 1000;
 const AFTER_BURST_MS = 500;
 /** Longer than a watchdog alarm, and than the 10 s after which an idle object is evicted. */
 const DEFERRED_WORK_MS = 12_000;
@@ -121,4 +123,18 @@ export async function firstReply(rounds: number): Promise<Figure[]> {
     { name: "Start to first reply, with a build (ms)", base: base.slice(0, 1), bot: bot.slice(0, 1) },
     { name: "Start to first reply, already built (ms)", base: base.slice(1), bot: bot.slice(1) },
   ];
+}
+
+/** 1,000 new chats write at once to a model that takes a second. It throws unless each gets one reply. */
+export async function crowd(rounds: number): Promise<Figure[]> {
+  await using stack = new AsyncDisposableStack();
+  const lastReply = await interleave(await warmSubjects(stack), rounds, async (subject) => {
+    const chats = Array.from({ length: CROWD }, newChat);
+    const took = await timed(() => Promise.all(chats.map((chat) => turn(subject, chat, CROWD_MODEL_MS))));
+    await sleep(DEFERRED_WORK_MS);
+    const doubled = chats.find((chat) => subject.world.telegram.sentTo(chat).length > 1);
+    if (doubled) throw new Error(`Chat ${doubled} got its reply twice.`);
+    return took;
+  });
+  return [{ name: "To the last of 1,000 replies (ms)", ...lastReply }];
 }
