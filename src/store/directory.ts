@@ -1,6 +1,7 @@
-import { and, desc, eq, gt, inArray, lt, or, type SQL, sql } from "drizzle-orm";
+import { and, desc, eq, gt, inArray, lt, type SQL, sql } from "drizzle-orm";
 import type { SessionListing } from "nahida-sdk";
 import { type Database, prepared } from "./database.ts";
+import { listOf } from "./lists.ts";
 import { sessions, tasks } from "./tables/work.ts";
 
 export type Listing = typeof sessions.$inferSelect;
@@ -33,12 +34,11 @@ export const putListing = prepared((database) =>
 );
 
 /** A chat's own session, and those of its topics. */
-function ofChats(chats: string[]): SQL | undefined {
-  return or(
-    ...chats.map((chat) =>
-      or(eq(sessions.id, chat), and(gt(sessions.id, `${chat}:`), lt(sessions.id, `${chat};`))),
-    ),
-  );
+function ofChats(chats: string[]): SQL {
+  // ";" is the character after ":".
+  const topics = sql`(SELECT topic.id FROM ${listOf(chats)} AS chat CROSS JOIN ${sessions} AS topic
+    ON topic.id > chat.value || ':' AND topic.id < chat.value || ';')`;
+  return sql`${inArray(sessions.id, listOf(chats))} OR ${inArray(sessions.id, topics)}`;
 }
 
 /** The sessions of these chats, or of all, that were active last. */
@@ -51,7 +51,7 @@ export function listSessions(
   return database
     .select({ id, kind, name, activeAt })
     .from(sessions)
-    .where(chats === "all" ? undefined : (ofChats(chats) ?? sql`0`))
+    .where(chats === "all" ? undefined : ofChats(chats))
     .orderBy(desc(activeAt))
     .limit(limit);
 }
@@ -101,5 +101,5 @@ export async function takeOverdue(
 }
 
 export async function unlist(database: Database, ids: string[]): Promise<void> {
-  await database.delete(sessions).where(sql`id IN (SELECT value FROM json_each(${JSON.stringify(ids)}))`);
+  await database.delete(sessions).where(inArray(sessions.id, listOf(ids)));
 }

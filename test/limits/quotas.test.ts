@@ -85,3 +85,13 @@ test("with D1's rows used up, chats go on or wait, and no usage is lost", async 
   expect(await bot.post(fromNewChat)).toBe(200);
   expect(await bot.replies(1, 2)).toEqual(["echo: three"]);
 });
+
+test("with D1's rows used up, which blinds the shared caps, a member is stopped", async () => {
+  const bot = await startBot({ variables: { NAHIDA_MEMBERS: "telegram:2" } });
+  await bot.ask("/whoami");
+  await exhaust(bot, "d1Writes");
+  await bot.ask("one", { from: 2 });
+  await until(() => expect(bot.logged("duty.failed").map(({ session }) => session)).toContain("telegram:2"));
+  expect(await bot.ask("two", { from: 2 })).toContain("used up for today");
+  expect(bot.model.requests).toHaveLength(1);
+});

@@ -113,7 +113,9 @@ test.each([false, true])(
     long.resolve("at last");
     await bot.said("did quick", -100);
     await bot.settled("telegram:-100:36");
-    expect(bot.telegram.sentTo(-100)).toMatchObject([{ threadId: 36 }]);
+    expect(bot.telegram.view(-100).filter(({ text }) => text.includes("did quick"))).toMatchObject([
+      { threadId: 36 },
+    ]);
     expect(await timesTold(bot, "did quick", "telegram:-100:36")).toBe(1);
   },
 );

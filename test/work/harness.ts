@@ -33,7 +33,9 @@ export async function startWorkBot({ child = (task) => `did ${task}`, variables,
     /** Waits for a message that matches, and returns it. */
     said: (pattern, chat = OWNER) =>
       until(() => {
-        const found = work.texts(chat).find((text) => text.match(pattern));
+        // A slow run's answer takes the place of its preview in a group.
+        const edited = bot.telegram.view(chat).map((message) => message.text);
+        const found = [...work.texts(chat), ...edited].find((text) => text.match(pattern));
         expect(found, `${pattern} in ${JSON.stringify(work.texts(chat))}`).toBeDefined();
         return found;
       }, 25_000),

@@ -1,3 +1,4 @@
+import { isObjectQuota, quotaUsedUp } from "../../core/free-quota.ts";
 import { HOUR, MINUTE, SECOND } from "../../core/time.ts";
 import type { Listing } from "../../store/directory.ts";
 import { system } from "../env.ts";
@@ -87,12 +88,18 @@ export class Reports implements Duty {
     const { tallies } = session.state;
     if (charges.length + tasks.length === 0 && !listing && !tallies) return;
     const wasSwept = this.#isSwept;
-    await system(session.env).report({ charges, tasks, listing, tallies });
+    try {
+      await system(session.env).report({ charges, tasks, listing, tallies });
+    } catch (error) {
+      if (quotaUsedUp(error) && !isObjectQuota(error)) session.store.commit(() => session.ledger.refused());
+      throw error;
+    }
     if (wasSwept) this.#isSwept = false;
     session.store.commit(() => {
       const { state } = session;
       const lastCall = charges.at(-1)?.call ?? 0;
       state.ledger.pending = state.ledger.pending.filter((charge) => charge.call > lastCall);
+      state.ledger.refusedOn = undefined;
       const left = state.endedTasks?.filter(({ id }) => !tasks.some((task) => task.id === id));
       state.endedTasks = left?.length ? left : undefined;
       markReported(state, tallies);

@@ -74,13 +74,18 @@ export class Ledger {
     Object.assign(this.#session.state.ledger, { spent: this.chatSpent() + tokens, day: utcDay(Date.now()) });
   }
 
+  /** D1 takes no more rows today. No session can then see what the others spend, so only owners go on. */
+  refused(): void {
+    this.#session.state.ledger.refusedOn = utcDay(Date.now());
+  }
+
   mark(): LedgerMark {
     return { pending: this.#session.state.ledger.pending, countedSoFar: this.#counted };
   }
 
   /** A charge that reached D1 while the standing was being read counts twice, which errs on the safe side. */
   caps({ bot, caller, spent, mark }: Admitted): Cap[] {
-    const { child } = this.#session.state;
+    const { child, ledger } = this.#session.state;
     const day = utcDay(Date.now());
     const since = this.#counted - (mark?.countedSoFar ?? 0);
     const unseen = (counts: (charge: Charge) => boolean): number =>
@@ -90,7 +95,10 @@ export class Ledger {
       );
     const caps = capsFor(bot.settings, caller.role, {
       bot: spent.bot + unseen(() => true),
-      others: spent.others + unseen((charge) => !charge.byOwner),
+      others:
+        ledger.refusedOn === day
+          ? Math.floor(bot.settings.spending.botTokens * bot.settings.spending.othersShare)
+          : spent.others + unseen((charge) => !charge.byOwner),
       person: spent.person + unseen((charge) => charge.person === caller.person),
       chat: this.chatSpent(),
     });

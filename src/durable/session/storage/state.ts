@@ -94,6 +94,8 @@ export interface State {
     /** What people other than owners have used here on `day`. */
     day: string;
     spent: number;
+    /** The day on which D1 has refused a report, its daily quota being used up. */
+    refusedOn?: string;
   };
   /** By identity: when each guest who wrote lately has their whole burst again. */
   guestPace: Record<string, number>;
