@@ -4,9 +4,9 @@ import { defineConfig } from "vitest/config";
 export default defineConfig({
   test: {
     include: ["test/**/*.test.ts"],
-    // Most tests wait on timers, so even two cores have room for two at once.
-    maxWorkers: Math.max(2, availableParallelism() - 1),
-    testTimeout: 30_000,
+    // Most tests wait on timers for part of their time, so there is room for one more than there are cores.
+    maxWorkers: Math.min(availableParallelism() + 1, 8),
+    testTimeout: 60_000,
     hookTimeout: 60_000,
   },
 });

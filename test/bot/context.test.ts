@@ -223,7 +223,8 @@ test("a history that the model keeps refusing is left out, unless the new messag
 test("/stop frees a chat that waits for a summary, in a run or in /compact", async () => {
   const bot = await startBot({ standard: true, settings: { context: { maxTokens: 3000 } } });
   bot.model.respond((request) => (isSummary(request) ? never() : "ok"));
-  for (let turn = 0; !bot.model.requests.some(isSummary); turn++) await bot.ask(filler(turn));
+  // Short turns, so that the summary is begun well before one of them has to wait for it.
+  for (let turn = 0; !bot.model.requests.some(isSummary); turn++) await bot.ask(filler(turn).slice(0, 60));
   for (const words of [filler(0).repeat(6), "/compact"]) {
     await bot.send(words);
     expect(await bot.ask("/stop")).toBe("Stopped.");

@@ -29,6 +29,13 @@ function countedStub(call) {
 
 wrap(globalThis, { fetch: fetched });
 
+/** What a socket's listener does counts against the invocation that opened the socket. */
+WebSocket.prototype.addEventListener = function (type, listener, options) {
+  const invocation = current();
+  const bound = (event) => within(invocation, () => listener(event));
+  EventTarget.prototype.addEventListener.call(this, type, bound, options);
+};
+
 /** The harness puts a call of this before each `import()` in the bundle. */
 globalThis.beforeImport = (name) => {
   if (name.startsWith("./plugins-")) noteInstalledPlugins();

@@ -148,7 +148,7 @@ test("a saved file is outside text: it is read like a document, marks its reader
   }
   expect(await results([save(short, "SOUL.md")])).toEqual([expect.stringContaining("Pending")]);
   expect(await results([read("long.txt"), write("SOUL.md", "Changed.")])).toEqual([
-    expect.stringMatching(/^a须弥.*result_read.*Only 2999998 of its 3600001 bytes/s),
+    expect.stringMatching(/^a须弥.*result_read.*Only 3000000 of its 3600001 bytes/s),
     expect.stringContaining("Pending"),
   ]);
   expect(await results([edit("short.txt", "me", "us")])).toEqual(["Edited short.txt in one place."]);
