@@ -136,6 +136,8 @@ onebot: {max_forward_depth: 99}
   expect(await nahida(old)).toMatchObject({ settings: [], unchanged: 5 });
   expect(await bot.api("GET", "/settings")).toMatchObject({ version });
   expect(await bot.api("POST", "/models/test", { model: "my-main/small" })).toMatchObject({ ok: true });
+  // The file has another address for it, and no key.
+  expect(left(await nahida(old, "--replace"))).toContain("providers.openai-compatible");
 });
 
 test("a workspace reads the same from Windows, and a file that is not UTF-8 is named", async () => {

@@ -1,7 +1,6 @@
 import { statSync } from "node:fs";
 import { allOf } from "../../api/client.ts";
 import { listPeople } from "../../api/routes/people.ts";
-import { listWorkspaces } from "../../api/routes/workspaces.ts";
 import { ADMIN_IDENTITY } from "../../core/web-chat.ts";
 import { ApiError } from "../../node/exit-codes.ts";
 import type { Api } from "../api.ts";
@@ -11,6 +10,7 @@ import type { Project } from "../project.ts";
 import { askChoice } from "../questions.ts";
 import { findBot, type RemoteOptions } from "../remote.ts";
 import { print, withProgress } from "../terminal.ts";
+import { defaultWorkspace } from "./workspace.ts";
 
 const MAX_NAMED = 12;
 
@@ -50,11 +50,6 @@ async function chooseOwner(api: Api, options: ImportOptions): Promise<string> {
   return second === undefined
     ? only
     : askChoice(options, { message: "Whose memory is this?", choices, otherwise });
-}
-
-async function defaultWorkspace(api: Api): Promise<string> {
-  const all = await allOf((cursor) => api.call(listWorkspaces, { cursor, limit: 200 }));
-  return all.find(({ isDefault }) => isDefault)?.name ?? "main";
 }
 
 function named(names: string[]): string {

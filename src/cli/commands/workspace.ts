@@ -19,6 +19,10 @@ interface FileOptions extends RemoteOptions {
 const allWorkspaces = (api: Api) =>
   allOf((cursor) => api.call(routes.listWorkspaces, { cursor, limit: 200 }));
 
+export async function defaultWorkspace(api: Api): Promise<string> {
+  return (await allWorkspaces(api)).find(({ isDefault }) => isDefault)?.name ?? "";
+}
+
 export async function list(project: Project, options: RemoteOptions): Promise<void> {
   const workspaces = await allWorkspaces(findBot(project, options));
   const rows = workspaces.map(({ name, isDefault, erasedAt, description }) => [
@@ -67,8 +71,7 @@ export async function spaces(project: Project, options: RemoteOptions): Promise<
 
 async function open(project: Project, options: FileOptions) {
   const api = findBot(project, options);
-  const workspace =
-    options.workspace ?? (await allWorkspaces(api)).find(({ isDefault }) => isDefault)?.name ?? "";
+  const workspace = options.workspace ?? (await defaultWorkspace(api));
   return { api, at: { workspace, space: options.space } };
 }
 

@@ -13,6 +13,8 @@ import { isShared, nested, type Plan, type PlannedFile, type PlannedSetting, typ
 
 const AT_ONCE = 6;
 const KEPT = "The bot has its own, which stays. Add --replace to use this one.";
+/** An address and the secrets that are sent to it come from one side. */
+const BELONG_TOGETHER = ["baseUrl", "apiKey", "accessToken", "headers"];
 
 export interface Target {
   api: Api;
@@ -105,11 +107,17 @@ async function applySettings(
     api.call(readSettings),
     api.call(readSettingsSources),
   ]);
+  const isSet = (path: string[]): boolean =>
+    sources.some((source) => path.every((key, at) => source.path[at] === key));
   const wanted = all.filter(({ from, path, value }) => {
-    const isSet = sources.some((source) => path.every((key, at) => source.path[at] === key));
-    if (!isSet || replace) return true;
+    const given = BELONG_TOGETHER.filter((key) => isTree(value) && value[key] !== undefined);
+    const staying = BELONG_TOGETHER.find((key) => !given.includes(key) && isSet([...path, key]));
+    // A provider's type implies an address.
+    const mixed = (given.length > 0 || path[0] === "providers") && staying && [...path, staying].join(".");
+    if (!isSet(path) || (replace && !mixed)) return true;
+    const why = mixed ? `It would be joined to the bot's own ${mixed}. Remove that first.` : KEPT;
     if (holds(settings, nested(path, value))) outcome.unchanged++;
-    else outcome.left.push({ what: from, why: KEPT });
+    else outcome.left.push({ what: from, why });
     return false;
   });
   const save = (some: PlannedSetting[]): Promise<string | undefined> =>
