@@ -4,7 +4,10 @@ import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { domainOf, hasBucket, withChoices } from "../../src/cli/deploy/config-edits.ts";
 import { WranglerFailure } from "../../src/cli/deploy/failures.ts";
+import { remember } from "../../src/cli/deploy/record.ts";
+import { planSecrets } from "../../src/cli/deploy/secrets.ts";
 import { parseWranglerConfig } from "../../src/cli/wrangler-config.ts";
+import { Sandbox } from "./launch.ts";
 
 const TOML = readFileSync(new URL("../../wrangler.toml", import.meta.url), "utf8");
 const OWN = `\n# Mine.\n[[routes]]\npattern = "example.com/bot/*"\nzone_name = "example.com"\n\n[[r2_buckets]]\nbinding = "MINE"\n`;
@@ -30,6 +33,18 @@ test("routes that are written inline are left to their author", () => {
   const inline = `routes = [{ pattern = "a.example.com", custom_domain = true }]\n${TOML}`;
   expect(withChoices("wrangler.toml", inline, { domain: "a.example.com" })).toBe(inline);
   expect(() => withChoices("wrangler.toml", inline, { domain: "b.example.com" })).toThrow(/form/);
+});
+
+test("a new bot gets the local one's key, and a key that another deploy replaces is kept", async () => {
+  await using sandbox = new Sandbox({ empty: true });
+  const known = { file: {}, record: {}, vars: [], existing: [], localKey: "local" };
+  const { upload } = await planSecrets({}, known);
+  expect(upload.NAHIDA_SECRET_KEY).toBe("local");
+  for (const NAHIDA_SECRET_KEY of ["local", undefined, "local", "other"])
+    remember(sandbox.folder, { NAHIDA_SECRET_KEY });
+  expect(readFileSync(sandbox.path("deployed.env"), "utf8")).toMatch(
+    /\.\nNAHIDA_SECRET_KEY=other\nFORMER_\w+=local\n$/,
+  );
 });
 
 const WRANGLER = readFileSync(createRequire(import.meta.url).resolve("wrangler"), "utf8");

@@ -20,8 +20,7 @@ describe("a first start with no variables", () => {
   test("listens on 127.0.0.1 and says what to do next", async () => {
     expect(new URL(bot.url).hostname).toBe("127.0.0.1");
     expect((await fetch(`${bot.url}/health`)).status).toBe(200);
-    expect(bot.output()).toMatch(/TELEGRAM_BOT_TOKEN.*\.dev\.vars/);
-    expect(bot.output()).toMatch(/OPENAI_API_KEY.*\.dev\.vars/);
+    expect(bot.output()).toContain(`console at ${bot.url}, and give it a model key and a bot token`);
   });
 
   test("generates both secrets, for its user alone, and prints neither", () => {

@@ -4,7 +4,7 @@ import { ApiError } from "../../node/exit-codes.ts";
 import { connect } from "../api.ts";
 import { buildOnce } from "../build.ts";
 import { placeConsole } from "../build-console.ts";
-import { deploymentFile } from "../data-folder.ts";
+import { deploymentFile, secretsFile } from "../data-folder.ts";
 import { lookAtWorker } from "../deploy/account.ts";
 import { arrival } from "../deploy/arrival.ts";
 import { type Choices, domainOf, hasBucket, withChoices } from "../deploy/config-edits.ts";
@@ -34,6 +34,7 @@ interface Plan {
   config: WranglerConfig;
   file: Variables;
   record: Variables;
+  localKey: string | undefined;
 }
 
 async function buildAndTry(project: Project, options: DeployOptions, plan: Plan): Promise<void> {
@@ -59,9 +60,9 @@ function summary({ config }: Plan, secrets: Variables) {
 
 /** Needs no account, so it plans for a new bot unless the folder has deployed one. */
 async function dryRun(project: Project, options: DeployOptions, plan: Plan): Promise<void> {
-  const { config, file, record } = plan;
+  const { config, record } = plan;
   const existing = record.URL ? Object.keys(record) : [];
-  const { upload } = await planSecrets(options, { file, record, existing, vars: Object.keys(config.vars) });
+  const { upload } = await planSecrets(options, { ...plan, existing, vars: Object.keys(config.vars) });
   // Beside the real file, since its paths are relative.
   const draft = join(dirname(project.wranglerFile), `.wrangler-${process.pid}.toml`);
   writeFileSync(draft, plan.text.after);
@@ -110,12 +111,13 @@ export async function deploy(project: Project, options: DeployOptions): Promise<
   const after = withChoices(path, before, options);
   const [file, record] = [readVariablesFile(project.variablesFile), readVariablesFile(deploymentFile(data))];
   const config = parseWranglerConfig(path, after);
-  const plan = { text: { before, after }, config, file, record };
+  const localKey = file.NAHIDA_SECRET_KEY ?? readVariablesFile(secretsFile(data)).NAHIDA_SECRET_KEY;
+  const plan = { text: { before, after }, config, file, record, localKey };
   await buildAndTry(project, options, plan);
   if (options.dryRun) return dryRun(project, options, plan);
 
   const { account, secrets: existing } = await lookAtWorker(options, path, record.ACCOUNT);
-  const known = { file, record, existing: existing ?? [], vars: Object.keys(config.vars) };
+  const known = { ...plan, existing: existing ?? [], vars: Object.keys(config.vars) };
   const { upload, token } = await planSecrets(options, known);
   await confirmRisks(options, plan, existing);
   // Wrangler's deploy passes over this refusal, and then fails for another reason.
@@ -167,7 +169,7 @@ export async function deploy(project: Project, options: DeployOptions): Promise<
     ...(record.DOMAIN && !domain
       ? [`${record.DOMAIN} still leads to it, until you remove that in the Worker's settings on Cloudflare.`]
       : []),
-    describeSetup(setup, "deployed"),
+    describeSetup(setup, publicUrl ?? url),
   ]);
   if (hasProblems(setup)) endWithProblems();
 }

@@ -12,6 +12,6 @@ export async function setup(
   // No platform can reach a local address, so a local bot goes on polling unless it is given a public one.
   const url = options.publicUrl ?? (deployed ? api.url : undefined);
   const report = await api.setup({ url, registerWebhooks: url !== undefined });
-  print(options, report, describeSetup(report, deployed ? "deployed" : "local"));
+  print(options, report, describeSetup(report, api.url));
   if (hasProblems(report)) endWithProblems();
 }

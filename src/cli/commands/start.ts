@@ -48,7 +48,7 @@ async function attend(
   console.log(`Open that address for the console, and log in with NAHIDA_ADMIN_TOKEN${tokenPlace}.`);
   const polling = pollChannels(api, channels, signal);
   await api.setup({ registerWebhooks: false }).then(
-    (setup) => console.log(describeSetup(setup, "local")),
+    (setup) => console.log(describeSetup(setup, runtime.url)),
     (error) => signal.aborted || console.error(`Set-up failed. ${explain(error)}`),
   );
   // Node would write it on exit only, and a bot is often killed.

@@ -6,12 +6,14 @@ export function remember(dataDir: string, news: Partial<Variables>): void {
   makeDataFolder(dataDir);
   const path = deploymentFile(dataDir);
   const given = Object.entries(news).filter(([, value]) => value !== undefined);
-  const lines = Object.entries({ ...readVariablesFile(path), ...Object.fromEntries(given) }).map(
-    ([name, value = ""]) => {
-      const quote = /^[\w.:/-]*$/.test(value) ? "" : value.includes("'") ? "`" : "'";
-      return `${name}=${quote}${value}${quote}`;
-    },
-  );
+  const known = readVariablesFile(path);
+  const key = known.NAHIDA_SECRET_KEY;
+  // This may be the only copy, and the bot that was deployed before and its backups still need it.
+  if (key && (news.NAHIDA_SECRET_KEY ?? key) !== key) known[`FORMER_SECRET_KEY_${Date.now()}`] = key;
+  const lines = Object.entries({ ...known, ...Object.fromEntries(given) }).map(([name, value = ""]) => {
+    const quote = /^[\w.:/-]*$/.test(value) ? "" : value.includes("'") ? "`" : "'";
+    return `${name}=${quote}${value}${quote}`;
+  });
   writeSecrets(path, [
     "# Written by `nahida deploy`. Keep a copy: Cloudflare never shows a secret again.",
     ...lines,

@@ -14,6 +14,8 @@ export interface Known {
   file: Variables;
   /** What the folder remembers of the last deploy. */
   record: Variables;
+  /** The key of the bot on this machine. A new bot shares it, so that it can take that one's backup. */
+  localKey: string | undefined;
   /** The names under `[vars]`, which no secret may share. */
   vars: string[];
   /** The names of the secrets that the Worker has. */
@@ -58,7 +60,8 @@ export async function planSecrets(
     const isForBot = (name: string): boolean =>
       !skipped.includes(name) && !/^(CLOUDFLARE|WRANGLER)_/.test(name);
     Object.assign(upload, Object.fromEntries(Object.entries(file).filter(([name]) => isForBot(name))));
-    upload.NAHIDA_SECRET_KEY = fromShell("NAHIDA_SECRET_KEY") ?? record.NAHIDA_SECRET_KEY ?? newSecret();
+    upload.NAHIDA_SECRET_KEY =
+      fromShell("NAHIDA_SECRET_KEY") ?? record.NAHIDA_SECRET_KEY ?? known.localKey ?? newSecret();
   }
   for (const name of options.secret ?? []) upload[name] = await named(options, name, known);
 
