@@ -1,7 +1,7 @@
-import { cpSync, mkdirSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
 import { NahidaError } from "../sdk/errors.ts";
-import { fileState, replaceFile } from "./build.ts";
+import { fileState, replaceFile, replaceFiles } from "./build.ts";
 import { IS_CLONE, PACKAGE_ROOT } from "./project.ts";
 
 /** What wrangler.toml names as static assets, relative to a bot's folder. */
@@ -10,6 +10,8 @@ export const CONSOLE_FOLDER = join(PACKAGE_ROOT, ASSETS, "console");
 const RECORD = join(PACKAGE_ROOT, "dist/console.json");
 /** It stands for the libraries' files. */
 const LOCKFILE = join(PACKAGE_ROOT, "package-lock.json");
+/** Every file but those that a build is still writing. */
+const NO_DRAFT = /(?<!\.tmp)$/;
 
 function isCurrent(): boolean {
   try {
@@ -49,18 +51,13 @@ export async function buildConsole(): Promise<boolean> {
     })
     .finally(() => esbuild.stop());
 
-  mkdirSync(CONSOLE_FOLDER, { recursive: true });
-  const outputs = outputFiles.map(({ path }) => path);
-  for (const { path, contents } of outputFiles) replaceFile(path, contents);
-  for (const name of readdirSync(CONSOLE_FOLDER)) {
-    const isStale = !name.endsWith(".tmp") && !outputs.some((path) => basename(path) === name);
-    if (isStale) rmSync(join(CONSOLE_FOLDER, name), { force: true });
-  }
+  const files = Object.fromEntries(outputFiles.map(({ path, contents }) => [basename(path), contents]));
+  replaceFiles(CONSOLE_FOLDER, files, NO_DRAFT);
   const sources = Object.keys(metafile.inputs).filter((path) => path.startsWith("src/"));
   const inputs = [...sources.map((path) => resolve(PACKAGE_ROOT, path)), LOCKFILE, import.meta.filename];
   const states = [
     ...inputs.map((path) => [path, fileState(path, buildStart)]),
-    ...outputs.map((path) => [path, fileState(path)]),
+    ...outputFiles.map(({ path }) => [path, fileState(path)]),
   ];
   replaceFile(RECORD, JSON.stringify(Object.fromEntries(states)));
   return true;
@@ -71,6 +68,7 @@ export async function placeConsole(folder: string): Promise<void> {
   await buildConsole();
   const target = resolve(folder, ASSETS, "console");
   if (target === CONSOLE_FOLDER) return;
-  rmSync(target, { recursive: true, force: true });
-  cpSync(CONSOLE_FOLDER, target, { recursive: true });
+  const names = readdirSync(CONSOLE_FOLDER).filter((name) => NO_DRAFT.test(name));
+  const files = Object.fromEntries(names.map((name) => [name, readFileSync(join(CONSOLE_FOLDER, name))]));
+  replaceFiles(target, files, NO_DRAFT);
 }

@@ -97,6 +97,19 @@ export function replaceFile(path: string, contents: string | Uint8Array): void {
   renameSync(draft, path);
 }
 
+/** Writes the files, and then removes the others that `isOwn` matches. It may run beside another call. */
+export function replaceFiles(
+  folder: string,
+  files: Record<string, string | Uint8Array>,
+  isOwn: RegExp,
+): void {
+  mkdirSync(folder, { recursive: true });
+  for (const [name, data] of Object.entries(files)) replaceFile(join(folder, name), data);
+  for (const name of readdirSync(folder)) {
+    if (isOwn.test(name) && !(name in files)) rmSync(join(folder, name), { force: true });
+  }
+}
+
 /** Bundles the Worker into `outDir`, unless nothing has changed. Builds may run side by side. */
 export async function buildWorker(options: BuildOptions): Promise<Bundle> {
   const { outDir } = options;
@@ -130,12 +143,8 @@ export async function buildWorker(options: BuildOptions): Promise<Bundle> {
     variables,
   };
 
-  mkdirSync(outDir, { recursive: true });
-  for (const [name, data] of Object.entries(files)) replaceFile(join(outDir, name), data);
   // Wrangler uploads every .js and .wasm file that it finds here.
-  for (const name of readdirSync(outDir)) {
-    if (/\.(js|wasm)$/.test(name) && !(name in files)) rmSync(join(outDir, name), { force: true });
-  }
+  replaceFiles(outDir, files, /\.(js|wasm)$/);
   replaceFile(join(outDir, RECORD), JSON.stringify(record));
   return { modules, wasm, settings, variables, rebuilt: true };
 }
