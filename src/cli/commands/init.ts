@@ -1,5 +1,5 @@
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
-import { basename, join, relative, resolve } from "node:path";
+import { basename, join, relative, resolve, sep } from "node:path";
 import { ApiError } from "../../node/exit-codes.ts";
 import { readTextFile } from "../../node/text-file.ts";
 import { NahidaError } from "../../sdk/errors.ts";
@@ -40,6 +40,28 @@ function wranglerFile(name: string): string {
     .replace(/^name = .*$/m, `name = "${name}"`)
     .replace(/^\[build\]\n(.+\n)+\n/m, "");
   return `# Deploy with \`nahida deploy\`, which builds the Worker first.\n${rest}`;
+}
+
+/** For an editor. The build finds these two by itself, and nahida-sdk is not installed under its own name. */
+function typesFile(folder: string): string {
+  const inPackage = (path: string): string[] => [
+    relative(folder, join(PACKAGE_ROOT, path))
+      .replaceAll(sep, "/")
+      .replace(/^(?!\.\.\/|\w:)/, "./"),
+  ];
+  const compilerOptions = {
+    target: "esnext",
+    module: "preserve",
+    strict: true,
+    noEmit: true,
+    allowImportingTsExtensions: true,
+    skipLibCheck: true,
+    paths: {
+      "nahida-sdk": inPackage("src/sdk/index.ts"),
+      "nahida-bot/config": inPackage("nahida.config.ts"),
+    },
+  };
+  return `${JSON.stringify({ compilerOptions, files: ["nahida.config.ts"] }, null, 2)}\n`;
 }
 
 async function askForKeys(options: TerminalOptions): Promise<Variables> {
@@ -97,6 +119,7 @@ export async function init(given: string, options: TerminalOptions & { name?: st
     "wrangler.toml": wranglerFile(name),
     "nahida.config.ts": packaged("src/cli/starter/nahida.config.ts.txt"),
     "nahida.yaml": packaged("src/cli/starter/nahida.yaml"),
+    "tsconfig.json": typesFile(folder),
     ".dev.vars": variablesFile(keys),
   }).filter(([file]) => !has(file));
   mkdirSync(folder, { recursive: true });
