@@ -21,11 +21,21 @@ import { addPluginCommands } from "./plugin/command-line.ts";
 import { DEFAULT_PORT, projectAt, VERSION } from "./project.ts";
 
 const project = projectAt(process.cwd());
+/** A guess until the arguments have been read, which may itself fail. */
+let wantsJson = process.argv.includes("--json");
+
+function printFailure(code: string, message: string): void {
+  if (wantsJson) console.log(JSON.stringify({ error: { code, message } }));
+}
+
 const program = new Command("nahida")
   .description("Run and manage a Nahida bot.")
   .version(VERSION)
   .enablePositionalOptions()
-  .exitOverride(({ exitCode }) => process.exit(exitCode === 0 ? EXIT.ok : EXIT.usage));
+  .exitOverride(({ exitCode, message }) => {
+    if (exitCode !== 0) printFailure("usage", message.replace(/^error: /, ""));
+    process.exit(exitCode === 0 ? EXIT.ok : EXIT.usage);
+  });
 
 program
   .command("init")
@@ -172,7 +182,6 @@ program
     process.exitCode = await (await import("./deploy/wrangler.ts")).passToWrangler(process.argv.slice(3));
   });
 
-let wantsJson = false;
 program.hook("preAction", (_, command) => {
   wantsJson = command.opts().json === true;
 });
@@ -180,7 +189,6 @@ program.hook("preAction", (_, command) => {
 try {
   await program.parseAsync();
 } catch (error) {
-  const code = error instanceof ApiError ? error.code : "failed";
-  if (wantsJson) console.log(JSON.stringify({ error: { code, message: explain(error) } }));
+  printFailure(error instanceof ApiError ? error.code : "failed", explain(error));
   report(error);
 }

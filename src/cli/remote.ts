@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { ApiError } from "../node/exit-codes.ts";
 import { type Api, connect } from "./api.ts";
 import { deploymentFile, lastAddress, secretsFile } from "./data-folder.ts";
+import { isLocked } from "./data-lock.ts";
 import type { Project } from "./project.ts";
 import type { TerminalOptions } from "./terminal.ts";
 import { givenVariables, readVariablesFile } from "./variables.ts";
@@ -13,10 +14,15 @@ export interface RemoteOptions extends TerminalOptions {
   data: string;
 }
 
+/** A bot that was killed leaves its address behind, and another may listen there by now. */
+function localAddress(data: string): string | undefined {
+  return isLocked(data) ? lastAddress(data) : undefined;
+}
+
 /** Where a folder has both bots, the deployed one is never taken in place of a local one that is stopped. */
 function addressOf({ url, deployed, data }: RemoteOptions, deployedUrl: string | undefined): string {
   const meansDeployed = deployed || (deployedUrl !== undefined && !existsSync(join(data, "state")));
-  const address = url ?? (meansDeployed ? deployedUrl : lastAddress(data));
+  const address = url ?? (meansDeployed ? deployedUrl : localAddress(data));
   if (address) return address;
   const other = deployedUrl ? `add --deployed for ${deployedUrl}` : "name a bot with --url";
   throw deployed

@@ -38,7 +38,10 @@ test.concurrent.for([
   [["status", "--url", "http://bot.example.com"], "Plain http:// is for this machine only"],
 ])("`nahida %s` is refused as a usage error", async ([args, message]) => {
   await using sandbox = new Sandbox();
-  const command = sandbox.nahida(args);
-  expect((await command.ended).code).toBe(2);
-  expect(command.output()).toContain(message);
+  const command = sandbox.nahida([...args, "--json"]);
+  const { code, stdout } = await command.ended;
+  expect([code, JSON.parse(stdout).error]).toEqual([
+    2,
+    { code: "usage", message: expect.stringContaining(message) },
+  ]);
 });

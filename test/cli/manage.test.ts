@@ -120,6 +120,8 @@ describe("a bot that runs in the background of a new folder", { timeout: 60_000 
     sandbox.write(".data/deployed.env", `URL=${url}\nNAHIDA_ADMIN_TOKEN=the-token-of-the-deployed-bot\n`);
     expect((await nahida("status", "--deployed")).code).toBe(4);
     await nahida("stop");
+    // As a killed bot leaves it.
+    sandbox.write(".data/address", url);
     expect(await nahida("status")).toMatchObject({ code: 3, output: expect.stringContaining("--deployed") });
   });
 });

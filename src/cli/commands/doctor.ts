@@ -34,11 +34,11 @@ export async function doctor(project: Project, options: DoctorOptions): Promise<
   const answer = await withProgress(options, `Checking ${api.url}`, () =>
     api.call(runDoctor, { url, callModels, report: path !== undefined }),
   );
-  print(options, answer, [`Nahida ${answer.version}`, ...linesOf(answer.findings)]);
   if (path !== undefined) {
     const command = { version: VERSION, node: process.version, platform: process.platform };
     writeFileSync(path, `${JSON.stringify({ command, ...answer }, null, 2)}\n`);
-    note(`Wrote ${path}. Read it before you pass it on.`);
   }
+  print(options, answer, [`Nahida ${answer.version}`, ...linesOf(answer.findings)]);
+  if (path !== undefined) note(`Wrote ${path}. Read it before you pass it on.`);
   if (answer.findings.some(({ level }) => level === "error")) endWithProblems();
 }
