@@ -87,6 +87,11 @@ test("a healthy bot gets one short screen, and each seeded fault is named with i
     expect(report).not.toContain(hidden);
   await milky.close();
 
+  await bot.d1("INSERT INTO migrations VALUES (99)");
+  expect((await bot.api("POST", "/doctor", { callModels: false })).findings).toContainEqual(
+    expect.objectContaining({ level: "warning", message: expect.stringContaining("migrations") }),
+  );
+  await bot.d1("DELETE FROM migrations WHERE version = 99");
   await bot.d1("DROP TABLE audit");
   await bot.restart({ NAHIDA_SECRET_KEY: "another-key-than-before" });
   await finds(/^error settings_invalid .*NAHIDA_SECRET_KEY/, /^error tables_missing .*audit/);

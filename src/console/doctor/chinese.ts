@@ -37,7 +37,7 @@ const TROUBLES: Partial<Record<string, string>> = {
   binding_missing: "缺少绑定。请在 wrangler.toml 中补回，再重新部署。",
   bucket_missing: "有文件存放在已解绑的 R2 存储桶里，请把它重新绑定为 BLOBS。",
   bucket_failing: "R2 出错，请确认账号已启用 R2。",
-  schema_newer: "数据库来自更新的版本，请换回那个版本。",
+  schema_newer: "数据库来自更新的版本。除非其更新日志允许回退，否则请换回那个版本。",
   tables_missing: "D1 缺少数据表，请把备份恢复到新的数据库。",
   cron_silent: "定时触发器似乎没有运行，请检查 wrangler.toml 中的 crons。",
   undelivered: "有回复未送达，请到“会话”中重发或丢弃。",

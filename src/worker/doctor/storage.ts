@@ -29,16 +29,22 @@ async function checkBucket({ BLOBS }: Env, usesBucket: boolean): Promise<Finding
 export async function checkStorage(env: Env): Promise<Finding[]> {
   const database = openDatabase(env.DB);
   const { version, tables } = await readSchema(database);
-  if (version > D1_VERSION) {
-    const message = `D1 has had ${version} migrations, and this release knows ${D1_VERSION}.`;
-    return [error("schema_newer", message, "Go back to the newer release.")];
-  }
   const missing = d1Tables().filter((name) => !tables.includes(name));
+  const isNewer = version > D1_VERSION;
+  const ahead = `D1 has had ${version} migrations, and this release knows ${D1_VERSION}.`;
+  if (isNewer && missing.length > 0) return [error("schema_newer", ahead, "Go back to the newer release.")];
   if (missing.length > 0)
     return [error("tables_missing", `D1 lacks the tables ${missing.join(", ")}.`, RESTORE)];
 
   const { overdue, undelivered, usesBucket } = await readHealth(database, Date.now() - HOUR);
-  const findings = [ok("database", "D1 is up to date."), ...(await checkBucket(env, usesBucket))];
+  const schema = isNewer
+    ? warning(
+        "schema_newer",
+        ahead,
+        "Go back to the newer release, unless its changelog allows this rollback.",
+      )
+    : ok("database", "D1 is up to date.");
+  const findings = [schema, ...(await checkBucket(env, usesBucket))];
   if (overdue > 0) {
     const message = `Sessions whose work is over an hour late: ${overdue}. The cron trigger should wake them.`;
     findings.push(warning("cron_silent", message, "Check `crons` under [triggers] in wrangler.toml."));
