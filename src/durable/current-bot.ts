@@ -64,7 +64,7 @@ export async function openSaved(env: Env, sealed: string | null): Promise<Tree> 
   } catch {
     // Serving without them could let in people whom they keep out.
     throw new SettingsError(`The saved settings were encrypted with another ${SECRET_KEY}.`, {
-      fix: "Put that key back, or discard them with DELETE /api/v1/settings.",
+      fix: "Put that key back, or discard them with `nahida config rollback 0`.",
     });
   }
 }

@@ -4,17 +4,26 @@ import { readdirSync, readFileSync, statSync } from "node:fs";
 import { gunzipSync } from "node:zlib";
 import { expect, onTestFinished, test } from "vitest";
 import { WebSocket } from "ws";
-import { beginRestore, loadSlice } from "../../src/api/routes/backup.ts";
+import { beginRestore, describeSource, loadSlice } from "../../src/api/routes/backup.ts";
 import { connect } from "../../src/cli/api.ts";
 import { checkBackup, loadBackup } from "../../src/cli/backup/load.ts";
 import { PAIR_PATH, SOCKET_PATH } from "../../src/protocol/frames.ts";
 import { ADMIN_TOKEN, OWNER, startBot, until } from "../bot/harness.ts";
 import { Sandbox } from "../cli/launch.ts";
+import { install, written } from "../plugins/installed/harness.ts";
 import { HOME, MEMBER, startWorkBot } from "../work/harness.ts";
 import { databaseContents, sessionContents } from "./contents.ts";
 
 const SAVED_SECRET = "a-header-that-is-a-secret";
 const OBJECTS = { "files/页 1%": randomBytes(5_000_000), [`files/${"long/".repeat(150)}`]: Buffer.alloc(0) };
+const DIARY = {
+  id: "diary",
+  permissions: { storage: true },
+  setup: `bot.registerCommand({ name: "diary", description: "Test.", async run(args, { store }) {
+    if (args) await store.put("page", args);
+    return store.get("page");
+  } });`,
+};
 const FILE = "bot.tar.gz";
 
 const apiOf = (bot) => connect(bot.runtime.url, ADMIN_TOKEN);
@@ -25,6 +34,9 @@ const counting = (most) =>
 async function usedBot() {
   const providers = { "openai-compatible": { headers: { "x-team": SAVED_SECRET } } };
   const bot = await startWorkBot({ bucket: true, settings: { name: "Restored", providers } });
+  await install(apiOf(bot), written(DIARY));
+  await bot.ask("/diary Dear diary.");
+  await bot.api("POST", "/chats/main/commands", { line: "whoami" });
   await bot.ask("/cron add in 5h | tea", { from: MEMBER });
   await bot.ask([["memory_write", { text: "The cat is called Miso." }]]);
   await bot.ask([["workspace_write", { path: "note.md", content: "笔记 🍵" }]]);
@@ -51,7 +63,7 @@ async function usedBot() {
   const reported =
     "SELECT json -> 'tallies' IS NULL AND json ->> '$.ledger.pending' = '[]' AS yes FROM state";
   await until(async () => {
-    expect(await bot.d1("SELECT 1 FROM sessions")).toHaveLength(2);
+    expect(await bot.d1("SELECT 1 FROM sessions")).toHaveLength(3);
     for (const id of [HOME, `${HOME}/1`]) expect(await bot.sql(id, reported)).toEqual([{ yes: 1 }]);
   });
   // The session has its next time in memory, so the job falls due in the copy alone.
@@ -74,7 +86,7 @@ test("a backup restores with equal content, after refusals and an interruption, 
     return { code, ...JSON.parse(stdout) };
   }
   const source = await usedBot();
-  expect(await nahida(source, "backup", FILE)).toMatchObject({ code: 0, sessions: 3, nodes: 1, objects: 2 });
+  expect(await nahida(source, "backup", FILE)).toMatchObject({ code: 0, sessions: 4, nodes: 1, objects: 3 });
   const path = sandbox.path(FILE);
   const archive = readFileSync(path);
   expect(statSync(path).mode & 0o077).toBe(0);
@@ -88,6 +100,12 @@ test("a backup restores with equal content, after refusals and an interruption, 
   await expect(restore(apiOf(source))).rejects.toMatchObject({ code: "not_empty" });
   // Its settings have the same version as those in the archive.
   const target = await startWorkBot({ bucket: true, settings: { name: "Empty" } });
+  // A web chat that was only opened does not count as a session.
+  const watching = new WebSocket(`${target.runtime.url}/api/v1/chats/main/socket`, {
+    headers: { authorization: `Bearer ${ADMIN_TOKEN}` },
+  });
+  await once(watching, "message");
+  watching.terminate();
   const untouched = await databaseContents(target.runtime);
   sandbox.write("damaged.tar.gz", archive.subarray(0, -20));
   expect(await nahida(target, "restore", "damaged.tar.gz")).toMatchObject({
@@ -113,7 +131,7 @@ test("a backup restores with equal content, after refusals and an interruption, 
   ).rejects.toMatchObject({ code: "conflict" });
   expect(target.texts(MEMBER)).toEqual([]);
 
-  expect(await nahida(target, "restore", FILE)).toMatchObject({ code: 0, sessions: 3, wasRestored: false });
+  expect(await nahida(target, "restore", FILE)).toMatchObject({ code: 0, sessions: 4, wasRestored: false });
   await target.said(/tea/, MEMBER);
   const restored = await databaseContents(target.runtime);
   expect(restored).toMatchObject(database);
@@ -132,6 +150,11 @@ test("a backup restores with equal content, after refusals and an interruption, 
   const { system, headers } = target.model.requests.at(-1);
   expect([system, headers["x-team"]]).toEqual([expect.stringContaining("You are Restored"), SAVED_SECRET]);
   expect((await target.api("GET", `/memory?space=person:${HOME}&search=cat`)).items).toHaveLength(1);
+  await target.post(source.telegram.message({ from: OWNER, text: "/diary" }));
+  await target.said(/Dear diary/);
+  const webItems = (bot) => bot.api("GET", "/chats/main/items");
+  expect((await webItems(target)).items).not.toEqual([]);
+  expect(await webItems(target)).toEqual(await webItems(source));
   const socket = new WebSocket(target.runtime.url + SOCKET_PATH, {
     headers: { authorization: `Bearer ${source.token}` },
   });
@@ -150,6 +173,11 @@ test("a bot with another key, no bucket, older code or data of its own says so, 
   await expect(begin(otherKey)).rejects.toThrow(/NAHIDA_SECRET_KEY is not the one/);
   await expect(begin({ objects: 1 })).rejects.toMatchObject({ code: "no_bucket" });
   await expect(begin({ source: { ...source, sessionSchema: 99 } })).rejects.toMatchObject({
+    code: "too_new",
+  });
+  // As after a rollback of the code.
+  await bot.d1("INSERT INTO migrations VALUES (99)");
+  await expect(begin({ source: await apiOf(bot).call(describeSource) })).rejects.toMatchObject({
     code: "too_new",
   });
   await bot.api("POST", "/memory", { text: "Kept." });

@@ -73,8 +73,11 @@ test("under another secret key the bot serves nobody until the saved settings ar
   const bot = await startBot({ variables: { NAHIDA_ACCESS: "open" }, settings: { access: "allowlist" } });
   await bot.restart({ NAHIDA_SECRET_KEY: "a-key-that-sealed-nothing" });
   expect(await bot.post(bot.telegram.message({ from: 2, text: "hello" }))).toBe(503);
-  expect((await bot.api("GET", "/status")).error.fix).toContain("DELETE /api/v1/settings");
-  expect(await bot.api("DELETE", "/settings")).toMatchObject({ status: 200, version: 2 });
+  expect((await bot.api("GET", "/status")).error.fix).toContain("nahida config rollback 0");
+  expect(await bot.api("POST", "/settings/rollback", { version: 0 })).toMatchObject({
+    status: 200,
+    version: 2,
+  });
   expect(await bot.ask("hello")).toBe("echo: hello");
 });
 

@@ -52,7 +52,7 @@ export async function restore(
   );
   const otherKey =
     "The secret key is another. If the backup had saved settings, the bot serves nobody until you discard them " +
-    "(DELETE /api/v1/settings). Its nodes have to be paired again.";
+    "with `nahida config rollback 0`. Its nodes have to be paired again.";
   print(
     options,
     { ...answer, ...outcome },

@@ -4,7 +4,7 @@ import type { Agent, ChannelEvent, Chat, ChatChange, SessionStatus, Transcript }
 import type { ChatFile, ChatItem } from "../../api/routes/chat.ts";
 import { webChat } from "../../core/web-chat.ts";
 import type { Checklist } from "../../store/checklists.ts";
-import { type Dump, loadDump, objectSqlite, readDump } from "../../store/dumps.ts";
+import { type Dump, listTables, loadDump, objectSqlite, readDump } from "../../store/dumps.ts";
 import { lastBot, recentBot } from "../current-bot.ts";
 import { type Env, sessionFor } from "../env.ts";
 import { BeingRestored } from "../system/restoring.ts";
@@ -244,14 +244,15 @@ export class SessionDurableObject extends DurableObject<Env> {
   /** Takes a slice of an archive, and does nothing with it until it is woken. */
   async load(archive: string, dump: Dump): Promise<void> {
     const { storage } = this.ctx;
+    const sqlite = objectSqlite(storage);
     this.#session?.watchdog.close();
     this.#session = undefined;
     if (storage.kv.get(RESTORED_FROM) !== archive) {
-      // An empty bot can still have what an erasure leaves.
-      await storage.deleteAll();
+      // An empty bot can still have what an erasure leaves, or a web chat that was only opened.
+      if ((await listTables(sqlite)).length > 0) await storage.deleteAll();
       storage.kv.put(RESTORED_FROM, archive);
     }
-    await loadDump(objectSqlite(storage), dump);
+    await loadDump(sqlite, dump);
   }
 
   /** Sets its alarm after a restore. */

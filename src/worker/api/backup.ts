@@ -10,6 +10,7 @@ import { SECRET_KEY } from "../../host/bot.ts";
 import { openDatabase } from "../../store/database.ts";
 import { everySessionAfter } from "../../store/directory.ts";
 import { d1Sqlite, readDump } from "../../store/dumps.ts";
+import { readSchema } from "../../store/health.ts";
 import { D1_VERSION } from "../../store/migrations.ts";
 import { listNodeNames } from "../../store/nodes.ts";
 import { handle, notFound } from "./handler.ts";
@@ -33,7 +34,8 @@ async function objectsOf({ BLOBS }: Env, { cursor, limit }: Paging): Promise<Pag
 export const BACKUP = [
   handle(routes.describeSource, async (_, { env }) => {
     await system(env).migrate();
-    return sourceOf(env);
+    // After a rollback of the code, the rows are of a later schema than it knows.
+    return { ...(await sourceOf(env)), databaseSchema: (await readSchema(openDatabase(env.DB))).version };
   }),
   handle(routes.listParts, async ({ kind, ...paging }, { env }) => {
     const database = openDatabase(env.DB);

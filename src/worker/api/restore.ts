@@ -61,7 +61,11 @@ async function close(
   const { filled, settings: formerSettings } = await readHoldings(env.DB);
   const message = `This bot is not empty: it has ${filled.join(", ").replaceAll("_", " ")}.`;
   if (filled.some((table) => OF_OBJECTS.includes(table)))
-    refuse("not_empty", message, "Restore into a new one.");
+    refuse(
+      "not_empty",
+      message,
+      "Restore into a new one, before anyone chats with it: use another --data folder, or deploy under another name.",
+    );
   if (filled.length > 0 && !replace) refuse("not_empty", message, "To have that deleted, add --replace.");
   // Another may have begun during the read.
   requireOpen(storage);
@@ -100,7 +104,8 @@ export const RESTORE = [
       refuse(
         "other_key",
         `This bot's ${SECRET_KEY} is not the one that the backup was made under, so it could not read the saved settings.`,
-        "Give it that key. If the key is lost, --ignore-key restores all else.",
+        `Give it that key: in .dev.vars, or with \`nahida wrangler secret put ${SECRET_KEY}\` if it is deployed. ` +
+          "If the key is lost, --ignore-key restores all else.",
       );
     }
     // It is from these settings that sessions get their region.
