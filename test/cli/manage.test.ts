@@ -110,10 +110,12 @@ describe("a bot that runs in the background of a new folder", { timeout: 60_000 
 
   test("is followed by `logs`, which shows each event once", async () => {
     const logs = sandbox.nahida(["logs", "--follow"]);
-    await logs.printed(/version 4/);
+    await logs.printed(/changed subject=4/);
     await nahida("config", "unset", "context.maxTokens");
-    await logs.printed(/version 5/);
-    expect(logs.output().match(/version \d/g)).toEqual([1, 2, 3, 4, 5].map((one) => `version ${one}`));
+    await logs.printed(/changed subject=5/);
+    expect(logs.output().match(/changed subject=\d/g)).toEqual(
+      [1, 2, 3, 4, 5].map((one) => `changed subject=${one}`),
+    );
   });
 
   test("is not mistaken for the deployed bot, nor that for it", async () => {
