@@ -58,7 +58,7 @@ function typesFile(folder: string): string {
     skipLibCheck: true,
     paths: {
       "nahida-sdk": inPackage("src/sdk/index.ts"),
-      "nahida-bot/config": inPackage("nahida.config.ts"),
+      "nahida-bot/config": inPackage("src/cli/starter/standard.d.ts"),
     },
   };
   return `${JSON.stringify({ compilerOptions, files: ["nahida.config.ts"] }, null, 2)}\n`;
