@@ -1,6 +1,5 @@
 import { gt, type SQL, sql } from "drizzle-orm";
-import { type Database, prepared } from "./database.ts";
-import { MERGED_LINES } from "./happenings.ts";
+import type { Database } from "./database.ts";
 import { totals } from "./tables/usage.ts";
 
 /**
@@ -47,17 +46,6 @@ export const MERGED_COUNTS: SQL = sql`json_patch(totals.counts, (
   SELECT json_group_object(key, value + coalesce(totals.counts ->> ('$."' || key || '"'), 0))
   FROM json_each(excluded.counts)
 ))`;
-
-/** For counts that have no charge to go with. */
-export const addCounts = prepared((database) =>
-  database
-    .insert(totals)
-    .select(
-      sql`SELECT ${sql.placeholder("day")}, 0, 0, ${sql.placeholder("counts")}, ${sql.placeholder("lines")} WHERE true`,
-    )
-    .onConflictDoUpdate({ target: totals.day, set: { counts: MERGED_COUNTS, lines: MERGED_LINES } })
-    .toSQL(),
-);
 
 /** The counts of each day after this one. */
 export async function countsAfter(database: Database, day: string): Promise<Map<string, Counts>> {

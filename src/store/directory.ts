@@ -1,25 +1,15 @@
 import { and, desc, eq, gt, inArray, lt, type SQL, sql } from "drizzle-orm";
 import type { SessionListing } from "nahida-sdk";
 import { type Database, prepared } from "./database.ts";
-import { listOf } from "./lists.ts";
+import { listOf, rowsFor } from "./lists.ts";
 import { sessions, tasks } from "./tables/work.ts";
 
 export type Listing = typeof sessions.$inferSelect;
 
-const param = sql.placeholder;
-
-export const putListing = prepared((database) =>
+export const putListings = prepared((database) =>
   database
     .insert(sessions)
-    .values({
-      id: param("id"),
-      kind: param("kind"),
-      name: param("name"),
-      activeAt: param("activeAt"),
-      dueAt: param("dueAt"),
-      undelivered: param("undelivered"),
-      hasJobs: param("hasJobs"),
-    })
+    .select(rowsFor(sessions))
     .onConflictDoUpdate({
       target: sessions.id,
       set: {

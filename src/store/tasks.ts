@@ -17,11 +17,10 @@ import {
 } from "drizzle-orm";
 import type { TaskKind, TaskRecord, TaskStatus } from "nahida-sdk";
 import { type Database, prepared } from "./database.ts";
-import { listOf } from "./lists.ts";
+import { listOf, rowsFor } from "./lists.ts";
 import { tasks } from "./tables/work.ts";
 
 const { lane: _lane, leasedUntil: _leasedUntil, ...RECORD } = getTableColumns(tasks);
-const param = sql.placeholder;
 
 export interface Lane {
   name: string;
@@ -41,26 +40,9 @@ function ofSession(session: string): SQL | undefined {
   return and(gt(tasks.id, `${session}/`), lt(tasks.id, `${session}0`));
 }
 
-/** Records a task that needed no child session, and has ended already. */
-export const putEndedTask = prepared((database) =>
-  database
-    .insert(tasks)
-    .values({
-      id: param("id"),
-      kind: param("kind"),
-      job: param("job"),
-      label: param("label"),
-      status: param("status"),
-      dueAt: param("dueAt"),
-      missed: param("missed"),
-      tokens: 0,
-      queuedAt: param("queuedAt"),
-      startedAt: param("startedAt"),
-      endedAt: param("endedAt"),
-      fault: param("fault"),
-    })
-    .onConflictDoNothing()
-    .toSQL(),
+/** Records tasks that needed no child session, and have ended already. */
+export const putEndedTasks = prepared((database) =>
+  database.insert(tasks).select(rowsFor(tasks)).onConflictDoNothing().toSQL(),
 );
 
 /** Records a task as queued, and as running if it has been given a place or one is free. */

@@ -2,9 +2,10 @@ import { and, desc, eq, gte, inArray, lt, type SQL, sql } from "drizzle-orm";
 import type { SQLiteColumn } from "drizzle-orm/sqlite-core";
 import type { Usage, UsageGrouping, UsageLine } from "nahida-sdk";
 import { DAY, utcDay } from "../core/time.ts";
-import { MERGED_COUNTS } from "./counts.ts";
+import { type Counts, MERGED_COUNTS } from "./counts.ts";
 import { type Database, prepared } from "./database.ts";
 import { MERGED_LINES } from "./happenings.ts";
+import { rowsFor } from "./lists.ts";
 import { totals, usage } from "./tables/usage.ts";
 
 const MAX_LINES = 100;
@@ -47,37 +48,37 @@ const ADD_TOTAL = {
   },
 };
 
-const param = sql.placeholder;
+/** What a charge, or counts that have none to go with, add to the row of their day. */
+export type Addition = Partial<Charge> & { day: string; byOthers?: number; counts: Counts; lines: string };
 
-/** A charge that is in already changes nothing. */
-export const addCharge = prepared((database) => {
-  const [day, person, session, model, job] = [
-    param("day"),
-    param("person"),
-    param("session"),
-    param("model"),
-    param("job"),
-  ];
-  const isIn = sql`SELECT 1 FROM ${usage}
-    WHERE (day, person, session, model, job) = (${day}, ${person}, ${session}, ${model}, ${job})
-      AND last_call >= ${param("call")}`;
-  const toTotals = database
+/** Takes additions, and leaves out those whose charge is in already. So it goes before `addCharges`. */
+export const addToTotals = prepared((database) =>
+  database
     .insert(totals)
-    .select(
-      sql`SELECT ${day}, ${param("counted")}, ${param("byOthers")}, ${param("counts")}, ${param("lines")}
-        WHERE NOT EXISTS (${isIn})`,
-    )
-    .onConflictDoUpdate(ADD_TOTAL);
-  const toUsage = database
-    .insert(usage)
-    .values({
-      ...{ day, person, session, model, job, calls: 1, lastCall: param("call"), counted: param("counted") },
-      ...{ input: param("input"), output: param("output"), reasoning: param("reasoning") },
-      ...{ cached: param("cached"), cacheWrite: param("cacheWrite"), cost: param("cost") },
-    })
-    .onConflictDoUpdate(ADD_CHARGE);
-  return [toTotals.toSQL(), toUsage.toSQL()];
-});
+    .select(sql`
+      WITH fresh AS MATERIALIZED (
+        SELECT value AS item, value ->> 'day' AS item_day FROM json_each(${sql.placeholder("rows")})
+        WHERE NOT EXISTS (
+          SELECT 1 FROM ${usage}
+          WHERE day = value ->> 'day' AND person = value ->> 'person' AND session = value ->> 'session'
+            AND model = value ->> 'model' AND job = value ->> 'job' AND last_call >= value ->> 'call'
+        )
+      ), counters AS (
+        SELECT item_day AS counter_day, key AS name, sum(value) AS amount
+        FROM fresh, json_each(item, '$.counts') GROUP BY item_day, key
+      )
+      SELECT item_day, total(item ->> 'counted'), total(item ->> 'byOthers'),
+        (SELECT json_group_object(name, amount) FROM counters WHERE counter_day = item_day),
+        group_concat(item ->> 'lines', '')
+      FROM fresh WHERE true GROUP BY item_day`)
+    .onConflictDoUpdate(ADD_TOTAL)
+    .toSQL(),
+);
+
+/** Takes rows of one call each, oldest first. One that is in already changes nothing. */
+export const addCharges = prepared((database) =>
+  database.insert(usage).select(rowsFor(usage)).onConflictDoUpdate(ADD_CHARGE).toSQL(),
+);
 
 export interface UsageQuery {
   by: UsageGrouping;
