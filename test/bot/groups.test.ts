@@ -136,6 +136,11 @@ test("an owner gives roles, bans and unbans, by id or by replying", async () => 
   expect(await bot.ask("/ban @someone")).toContain("Use /ban ID");
   await bot.ask("/unban telegram:2");
   expect(await bot.ask("hello", { from: 2 })).toBe("echo: hello");
+  const { items } = await bot.api("GET", "/audit?subject=telegram:2");
+  expect(items.map(({ actor, detail }) => `${actor} ${detail.role}`)).toEqual([
+    "telegram:1 none",
+    "telegram:1 banned",
+  ]);
 });
 
 test("/link gives a second account the first one's role and files, until /unlink", async () => {

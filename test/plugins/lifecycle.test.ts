@@ -93,7 +93,7 @@ test("a start that fails is retried a few times, harms no other plugin, and then
 });
 
 test("a handler that keeps throwing or hanging puts its plugin in error, but not for a guest's calls", async () => {
-  const supervision = { faultsInARow: 2, cooldownSeconds: 3600 };
+  const supervision = { maxFaults: 2, cooldownSeconds: 3600 };
   const bot = await startWith(["able", "ears"], { settings: { supervision } });
   bot.probe.respond = ({ name }) => (name === "able tool" ? "throw" : "");
   await bot.ask([["able"], ["able"], ["able"]], { from: 2 });
@@ -132,7 +132,7 @@ test("a handler that keeps throwing or hanging puts its plugin in error, but not
 test("a schedule runs once for each due time, across a restart, and not while its plugin is off", async () => {
   const settings = {
     jobs: { minIntervalSeconds: 1 },
-    supervision: { faultsInARow: 1, cooldownSeconds: 3600 },
+    supervision: { maxFaults: 1, cooldownSeconds: 3600 },
   };
   const bot = await startWith(["base", "top"], { settings });
   await bot.change({ plugins: { base: { when: "every 1s" } } });

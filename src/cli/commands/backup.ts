@@ -61,7 +61,7 @@ export async function restore(
       : [
           `Restored ${held}.`,
           ...(outcome.isSameKey ? [] : [otherKey]),
-          "Stop the old bot, or both will run its jobs. If this one is deployed, run `nahida setup` to move the webhooks.",
+          "Stop the old bot, or both will run its jobs. If this one is deployed, run `nahida setup --deployed` to move the webhooks.",
         ],
   );
 }

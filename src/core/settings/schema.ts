@@ -320,7 +320,7 @@ export const coreSettings = z.strictObject({
     .describe("The plugins that are in error, and why. The bot keeps this itself."),
   supervision: z
     .strictObject({
-      faultsInARow: z
+      maxFaults: z
         .int()
         .min(1)
         .default(5)

@@ -33,7 +33,7 @@ export async function watched<Result>(
     if (stopped?.aborted || !isFault(error)) throw error;
     const count = (inARow.get(item) ?? 0) + 1;
     inARow.set(item, count);
-    if (count < bot.settings.supervision.faultsInARow) throw error;
+    if (count < bot.settings.supervision.maxFaults) throw error;
     inARow.delete(item);
     const reason = reasonOf(bot, `${item.name} failed ${count} times in a row`, error);
     const told = supervisor(env).failPlugin(plugin.id, reason);

@@ -149,7 +149,7 @@ export class Schedules {
       if (isFault(error) && !plugin.builtIn) fault = error;
     }
     const faults = fault === undefined ? 0 : plan.faults + 1;
-    const isTooMany = faults >= bot.settings.supervision.faultsInARow;
+    const isTooMany = faults >= bot.settings.supervision.maxFaults;
     const current = this.#kv.get<Plan>(key);
     if (current && (faults > 0 || current.faults > 0))
       this.#kv.put<Plan>(key, { ...current, faults: isTooMany ? 0 : faults });

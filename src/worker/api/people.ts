@@ -53,6 +53,7 @@ export const PEOPLE = [
   handle(routes.erasePerson, async (_, { env, params: { identity } }) => {
     requireIdentity(await freshBot(env), identity);
     await system(env).erase(identity);
+    await audit(env, { ...ADMIN, event: "person.erased", subject: identity });
     return { erased: true } as const;
   }),
   handle(routes.listGroups, async ({ cursor, limit }, { env }) => {

@@ -1,4 +1,4 @@
-import { type GroupService, InputError, type PeopleService, PermissionDenied } from "nahida-sdk";
+import { type Caller, type GroupService, InputError, type PeopleService, PermissionDenied } from "nahida-sdk";
 import { groupIdOf, roleOf } from "../../../core/access.ts";
 import { hashOfCode, newSecretCode } from "../../../core/codes.ts";
 import { MINUTE } from "../../../core/time.ts";
@@ -6,12 +6,17 @@ import { requireIdentity } from "../../../host/channels.ts";
 import { openCode } from "../../../store/codes.ts";
 import { changeGroup } from "../../../store/groups.ts";
 import { identitiesOf, liftBan, listPeople, setRole, unlink } from "../../../store/people.ts";
+import { type AuditEntry, audit } from "../../audit.ts";
 import { system } from "../../env.ts";
 import type { Session } from "../session.ts";
 import type { Admitted } from "../standing.ts";
 
 const MAX_LISTED = 100;
 const LINK_CODE_LIFE = 10 * MINUTE;
+
+function record(session: Session, { identity }: Caller, entry: AuditEntry): Promise<void> {
+  return audit(session.env, { ...entry, actor: identity, session: session.id });
+}
 
 /** Asked only where it matters, since the channel may have to look it up. */
 export async function withAdminRights(session: Session, standing: Admitted): Promise<Admitted> {
@@ -44,10 +49,13 @@ export function groupService(session: Session, { caller, group }: Admitted): Gro
       }
       await changeGroup(await session.database(), { id: groupIdOf(session.chat), enabled, trigger });
       session.log.info("group.changed", { enabled, trigger, by: caller.identity });
-      return Object.assign(current, {
-        enabled: enabled ?? current.enabled,
-        trigger: trigger ?? current.trigger,
+      Object.assign(current, { enabled: enabled ?? current.enabled, trigger: trigger ?? current.trigger });
+      await record(session, caller, {
+        event: "group.changed",
+        subject: groupIdOf(session.chat),
+        detail: current,
       });
+      return current;
     },
   };
 }
@@ -82,12 +90,20 @@ export function peopleService(
         throw new InputError("An owner cannot change their own role.");
       await setRole(await session.database(), identities, role);
       session.log.info("role.changed", { identity, role, by: caller.identity });
+      await record(session, caller, {
+        event: "role.changed",
+        subject: identity,
+        detail: { role: role ?? "none" },
+      });
       return roleOf(bot.settings, { identities: [identity, identities[0]], stored: role ? [role] : [] });
     },
     async unban(identity) {
       requireOwnWord();
       const identities = await identitiesOf(await session.database(), identity);
-      return liftBan(await session.database(), identities);
+      const wasBanned = await liftBan(await session.database(), identities);
+      if (wasBanned)
+        await record(session, caller, { event: "role.changed", subject: identity, detail: { role: "none" } });
+      return wasBanned;
     },
     async linkCode() {
       requirePrivate();
@@ -112,6 +128,9 @@ export function peopleService(
       if (identity !== caller.identity) requireOwnWord();
       requireIdentity(bot, identity);
       await system(session.env).erase(identity);
+      // Someone who erases themselves is not written down again.
+      if (identity !== caller.identity)
+        await record(session, caller, { event: "person.erased", subject: identity });
     },
   };
 }

@@ -1,0 +1,4 @@
+import { afterAll } from "vitest";
+import { readHits, saveHits } from "./files.ts";
+
+afterAll(() => saveHits(readHits()));
