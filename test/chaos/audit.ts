@@ -26,25 +26,33 @@ function auditEffects(world) {
   return onNode.length + probed.length;
 }
 
-/** The one repeat that is allowed is of the message that was being sent when its session was reset. */
+/**
+ * What was being sent when its session was reset may come again, as the next message. In a group that can also be
+ * a first preview, which then stays beside its answer.
+ */
 function auditRepeats(world, chat, resets) {
   const messages = world.bot.telegram.view(chat.id);
-  const seen = new Set();
-  let repeats = 0;
-  for (const [index, { text, at }] of messages.entries()) {
-    const tokens = text.match(TOKEN) ?? [];
-    const again = tokens.find((token) => seen.has(token));
-    for (const token of tokens) seen.add(token);
-    if (!again) continue;
-    const before = messages[index - 1];
+  const lastWith = new Map();
+  return messages.flatMap((message, index) => {
+    const tokens = message.text.match(TOKEN) ?? [];
+    const first = tokens.map((token) => lastWith.get(token)).find(Boolean);
+    for (const token of tokens) lastWith.set(token, message);
+    if (!first) return [];
     const wasReset = resets.some(
-      (reset) =>
-        (reset.place ?? chat.session) === chat.session && reset.at > before.at - IN_FLIGHT && reset.at < at,
+      ({ place = chat.session, at }) =>
+        place === chat.session && at > first.at - IN_FLIGHT && at < message.at,
     );
-    if (before.text === text && wasReset) repeats++;
-    else world.breach(`"${again}" came twice in ${chat.session}, outside the window of a reset.`);
-  }
-  return repeats;
+    if (wasReset && first === messages[index - 1] && first.text === message.text) return ["send"];
+    if (
+      wasReset &&
+      chat.id < 0 &&
+      first.text !== message.text &&
+      message.text.startsWith(first.text.slice(0, -1))
+    )
+      return ["preview"];
+    world.breach(`"${first.text}" came again in ${chat.session}, outside the window of a reset.`);
+    return [];
+  });
 }
 
 /** Every answer is in the ledger, no call is there twice, and the spendthrift was stopped at the cap. */
@@ -83,6 +91,6 @@ export async function audit(world) {
     endings: tally(turns.map(({ ending }) => ending)),
     faults: { ...tally([...world.faults, ...injected.map(({ fault }) => fault)]), SIGKILL: kills.length },
     effects: auditEffects(world),
-    repeatedSends: chats.reduce((sum, chat) => sum + auditRepeats(world, chat, resets), 0),
+    repeats: tally(chats.flatMap((chat) => auditRepeats(world, chat, resets))),
   };
 }

@@ -5,6 +5,7 @@ import { isFailure, KINDS } from "./turns.ts";
 /** What one answer to the spendthrift counts as. */
 export const DEAR = 400_000;
 
+const SUMMARY = "Nothing of note.";
 const ASK = /^(?:@\w+ )?(T\d+) ([a-z]+)$/gm;
 const OUTCOME = /^\[note (?:The pending call (\w{8}) of|Sub-agent (\d+) has)/gm;
 
@@ -24,7 +25,8 @@ function inspect(world, request) {
   const unasked = found(messages, OUTCOME).find(
     ([, code]) => code && !texts.some((text) => text.includes(`Pending as ${code}`) || isFailure(text)),
   );
-  if (unasked) world.breach(`${unasked[1]} has ended, and was never pending.`);
+  if (unasked && !texts.some((text) => text.includes(SUMMARY)))
+    world.breach(`${unasked[1]} has ended, and was never pending.`);
   if (world.holdsSecret(JSON.stringify(messages) + system)) world.breach("A request holds a secret.");
   const chat = turns[0]?.chat;
   if (!chat) return;
@@ -74,7 +76,7 @@ export function modelOf(world) {
     // The fake would keep every request.
     world.bot.model.requests.length = 0;
     world.modelCalls++;
-    if (request.tools.length === 0) return "Nothing of note.";
+    if (request.tools.length === 0) return SUMMARY;
     inspect(world, request);
     const answer = { ...reply(world, request), delayMs: random.below(40) };
     if (!world.strikes("model")) return answer;

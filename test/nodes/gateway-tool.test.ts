@@ -33,7 +33,10 @@ test("an owner reads the status and settings, and changes one by approving the e
   await bot.send(`/${/approve \w+/.exec(question)[0]}`);
   await bot.said(/Saved as version 2/);
   expect(await bot.api("GET", "/settings")).toMatchObject({ version: 2, settings: change.patch });
-  expect(await bot.audit("event=settings.changed")).toMatchObject([{ actor: "telegram:1", subject: "2" }]);
+  expect(await bot.audit("event=settings.changed")).toMatchObject([
+    { actor: "admin", subject: "1" },
+    { actor: "telegram:1", subject: "2" },
+  ]);
 });
 
 test("no secret comes in through the chat, and no stored key is led to another address", async () => {
