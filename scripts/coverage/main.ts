@@ -10,7 +10,7 @@ import { COPIES, FOLDER, HITS, type Hits } from "./files.ts";
 import { instrumentSources } from "./instrument.ts";
 
 /** The share of lines, in percent, that the whole suite must run. */
-const FLOOR = 80;
+const FLOOR = 92;
 
 rmSync(FOLDER, { recursive: true, force: true });
 mkdirSync(HITS, { recursive: true });
